@@ -1,0 +1,47 @@
+/* A drop: one file, or a set of parts delivered together. The watcher finds drops and the loader reads them. */
+#pragma once
+
+#include "common/digest.h"
+#include "common/files.h"
+
+struct drop_part {
+    char *name; /* as the ledger and messages give it */
+    char *path; /* where it is, relative to `root` */
+    int root;   /* a borrowed folder, or AT_FDCWD for a path that the user typed, which may hold links */
+    int spool;  /* an owned copy of a pipe's bytes, or -1 */
+    struct stamp stamp;
+    char sha256[DIGEST_HEX_SIZE]; /* "" until hashed */
+
+    /* What a checksum file or manifest promises; "" or -1 where it is silent. */
+    char promised_sha256[DIGEST_HEX_SIZE];
+    char promised_md5[DIGEST_HEX_SIZE];
+    int64_t promised_size;
+    int64_t promised_records;
+};
+
+struct drop {
+    char *name;            /* the file's path below the inbox, or the folder's for a set */
+    GPtrArray *parts;      /* struct drop_part */
+    GPtrArray *companions; /* paths of its markers, checksum files and manifest */
+    bool is_set;
+    bool vouched;      /* a marker, checksum or manifest says that it is whole */
+    bool watched;      /* it came through a landing zone, where uploads may be cut short */
+    bool newly_landed; /* it cannot be a file that an earlier run left in place */
+    int64_t landed_us;
+};
+
+struct drop *drop_new(const char *name);
+void drop_free(struct drop *drop);
+struct drop_part *drop_add_part(struct drop *drop, const char *name, int root, const char *path, struct stamp stamp);
+int64_t drop_size(const struct drop *drop);
+
+static inline struct drop_part *drop_part(const struct drop *drop, size_t index)
+{
+    return g_ptr_array_index(drop->parts, index);
+}
+
+/* Opens a part at its start. Gives -1, with ERROR_CHANGED if it is no longer the file that was stamped. */
+int drop_open_part(const struct drop_part *part, struct error *err);
+bool drop_check_unchanged(const struct drop *drop, struct error *err);
+/* Hashes the parts that are not hashed yet. A broken promise is ERROR_INCOMPLETE. */
+bool drop_verify(struct drop *drop, struct error *err);

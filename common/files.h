@@ -1,0 +1,42 @@
+/* File access that follows no links below a folder, and writes that survive a power cut. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+void files_close(int *fd);
+/* A descriptor that is closed when it leaves scope; -1 is none. */
+#define auto_fd __attribute__((cleanup(files_close))) int
+
+/* Enough of a file's status to tell that it is still the same, unchanged file. */
+struct stamp {
+    uint64_t inode;
+    int64_t size;
+    int64_t modified_ns;
+    int64_t changed_ns;
+};
+
+struct stamp stamp_of(const struct stat *status);
+bool stamp_equal(struct stamp first, struct stamp second);
+
+/* Opens the folder that holds `path`, which is relative to `root`, making it if `create`. Gives -1 and errno. */
+int files_open_parent(int root, const char *path, bool create);
+/* The last component of `path`, as a pointer into it. */
+const char *files_base_name(const char *path);
+/* The rest of `path`: "" where it has one component. The caller frees it. */
+char *files_folder_name(const char *path);
+/* Opens `path` below `root`. A link or ".." anywhere in it fails. Gives -1 and errno. */
+int files_open_beneath(int root, const char *path, int flags);
+/* The content of a regular file below `root`, or NULL if it is unreadable or larger than `limit`. */
+char *files_read_beneath(int root, const char *path, size_t limit);
+
+bool files_write_all(int fd, const void *bytes, size_t size);
+/* Copies from the current offset of `from` to its end. */
+bool files_copy_all(int from, int to);
+/* Writes `text` as `name` in `folder`, all or nothing: write, fsync, rename, fsync the folder. */
+bool files_replace_at(int folder, const char *name, const char *text, mode_t mode, struct error *err);
+bool files_replace(const char *path, const char *text, struct error *err);
+/* A private file in $TMPDIR that has no name, so nothing outlives the process. */
+int files_open_scratch(struct error *err);

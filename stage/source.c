@@ -1,0 +1,227 @@
+#include "stage/source.h"
+
+#include "stage/container.h"
+#include "stage/decompress.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_LAYERS = 4, TRANSFER_BLOCK_BYTES = 1024 };
+/* Below this much content, no ratio is suspect. */
+static const int64_t FREE_EXPANSION_BYTES = INT64_C(256) << 20;
+
+struct source {
+    struct source_request request;
+    size_t next_part;
+    int fd; /* the open part, kept to see how far its readers are */
+    int64_t bytes_before_part;
+    struct container *container;
+    struct reader *member;
+    GString *name, *passed_over;
+    digest *content;
+    int64_t content_limit;
+    struct source_facts facts;
+};
+
+struct source *source_open(const struct source_request *request)
+{
+    struct source *source = g_new0(struct source, 1);
+    source->request = *request;
+    source->fd = -1;
+    source->name = g_string_new(NULL);
+    source->passed_over = g_string_new(NULL);
+    source->content = request->hash_content ? digest_new(DIGEST_SHA256) : NULL;
+    if (__builtin_mul_overflow(drop_size(request->drop), request->options->max_expansion, &source->content_limit))
+        source->content_limit = INT64_MAX;
+    source->content_limit = MAX(source->content_limit, FREE_EXPANSION_BYTES);
+    return source;
+}
+
+void source_close(struct source *source)
+{
+    reader_close(source->member);
+    container_close(source->container);
+    files_close(&source->fd);
+    EVP_MD_CTX_free(source->content);
+    g_string_free(source->name, TRUE);
+    g_string_free(source->passed_over, TRUE);
+    g_free(source);
+}
+
+static bool is_binary_pgp(const struct reader *input)
+{
+    const unsigned char *head = input->peeked;
+    if (input->peeked_size < 8)
+        return false;
+    /* A session-key packet: its tag, a length of one or two bytes, then a version. */
+    bool tagged = head[0] == 0x84 || head[0] == 0x85 || head[0] == 0x8C || head[0] == 0xC1 || head[0] == 0xC3;
+    unsigned version = head[0] == 0x85 || (head[0] > 0xC0 && head[1] >= 192) ? head[3] : head[2];
+    return tagged && version >= 3 && version <= 6;
+}
+
+static bool check_is_text(const struct reader *input, struct error *err)
+{
+    static const char DECRYPT[] = "set filter to a command that decrypts it, such as: gpg --batch --decrypt";
+    static const char EXPORT[] = "export the data as CSV or JSONL, or set filter to a command that converts it";
+    static const struct {
+        const char *magic, *what, *hint;
+    } FOREIGN[] = {
+        {"-----BEGIN PGP", "encrypted or signed with PGP", DECRYPT},
+        {"age-encryption.org/", "encrypted with age", DECRYPT},
+        {"-----BEGIN AGE", "encrypted with age", DECRYPT},
+        {"Salted__", "encrypted with OpenSSL", DECRYPT},
+        {"\xD0\xCF\x11\xE0", "an Excel workbook", EXPORT},
+        {"Obj\x01", "Avro", EXPORT},
+        {"%PDF-", "a PDF", EXPORT},
+        {"SQLite format 3", "an SQLite database", EXPORT},
+        {"<?xml", "XML", EXPORT},
+        {"<!DOCTYPE", "a web page", EXPORT},
+        {"<!doctype", "a web page", EXPORT},
+        {"<html", "a web page", EXPORT},
+        {"7z\xBC\xAF", "a 7-Zip archive", EXPORT},
+        {"Rar!\x1A", "a RAR archive", EXPORT},
+        {"\x04\x22\x4D\x18", "compressed with LZ4", EXPORT},
+    };
+    if (is_binary_pgp(input)) {
+        error_set(err, ERROR_DATA, "the file is encrypted with PGP, not CSV or JSONL");
+        return error_hint(err, "%s", DECRYPT);
+    }
+    if (reader_starts_with(input, "PAR1", 4) && memchr(input->peeked, 0, input->peeked_size)) {
+        error_set(err, ERROR_DATA, "the file is Parquet, not CSV or JSONL");
+        return error_hint(err, "%s", EXPORT);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(FOREIGN); i++)
+        if (reader_starts_with(input, FOREIGN[i].magic, strlen(FOREIGN[i].magic))) {
+            error_set(err, ERROR_DATA, "the file is %s, not CSV or JSONL", FOREIGN[i].what);
+            return error_hint(err, "%s", FOREIGN[i].hint);
+        }
+    return true;
+}
+
+/* Takes the compression off the current member, and leaves the first bytes of what is inside peeked. */
+static bool unwrap(struct source *source, bool *compressed, struct error *err)
+{
+    for (int layer = 0; reader_peek(source->member, err); layer++) {
+        *compressed = layer > 0;
+        if (!decompress_recognises(source->member))
+            return true;
+        if (layer == MOST_LAYERS)
+            return error_set(err, ERROR_DATA, "the file is compressed more than %d times over", MOST_LAYERS);
+        source->member = decompress_open(source->member);
+    }
+    return false;
+}
+
+/* Transfers move whole blocks, so that is where an aborted one ends. */
+static bool check_not_aborted(const struct drop *drop, const struct drop_part *part, int fd, struct error *err)
+{
+    char last[2] = "";
+    if (!drop->watched || drop->vouched || !part->stamp.size || part->stamp.size % TRANSFER_BLOCK_BYTES ||
+        pread(fd, last, 2, part->stamp.size - 2) != 2 || last[1] == '\n' || last[1] == '\r' ||
+        (last[0] == '\n' && !last[1]))
+        return true;
+    error_set(err, ERROR_INCOMPLETE, "the file looks like an aborted upload: it ends in mid-line, on a block boundary");
+    return error_hint(err, "send it again; if it is whole, `dropload replay` loads it");
+}
+
+static bool open_part(struct source *source, struct error *err)
+{
+    const struct drop_part *part = drop_part(source->request.drop, source->next_part++);
+    char **filter = source->request.options->filter;
+    g_string_assign(source->name, part->name);
+    if (source->next_part > 1)
+        source->bytes_before_part += drop_part(source->request.drop, source->next_part - 2)->stamp.size;
+    files_close(&source->fd);
+    if ((source->fd = drop_open_part(part, err)) < 0)
+        return false;
+    int fd = fcntl(source->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return error_from_errno(err, "cannot open the file");
+    source->member = filter ? reader_open_filter(fd, filter, err) : reader_open_file(fd);
+    bool compressed = false;
+    if (!source->member || !unwrap(source, &compressed, err))
+        return false;
+    bool packed = compressed || filter;
+    if (container_recognises(source->member)) {
+        source->facts.packed = true;
+        source->container = container_open(g_steal_pointer(&source->member), packed ? -1 : fd, err);
+        return source->container;
+    }
+    source->facts.packed |= packed;
+    return packed || check_not_aborted(source->request.drop, part, fd, err);
+}
+
+static bool open_archived(struct source *source, struct error *err)
+{
+    const char *name = NULL;
+    const char *archive = drop_part(source->request.drop, source->next_part - 1)->name;
+    g_string_assign(source->name, archive);
+    if (!container_next(source->container, &source->member, &name, source->passed_over, err))
+        return false;
+    if (!source->member) {
+        container_close(g_steal_pointer(&source->container));
+        return true;
+    }
+    g_string_append_printf(source->name, "/%.1000s", name);
+    bool compressed = false;
+    if (!unwrap(source, &compressed, err))
+        return false;
+    return !container_recognises(source->member) ||
+           error_set(err, ERROR_DATA, "an archive or a workbook inside an archive is not read");
+}
+
+bool source_next(struct source *source, const char **name, size_t *part, struct error *err)
+{
+    reader_close(g_steal_pointer(&source->member));
+    *name = NULL;
+    while (!source->member) {
+        if (!source->container && source->next_part == source->request.drop->parts->len)
+            return true;
+        if (!(source->container ? open_archived(source, err) : open_part(source, err)))
+            return error_prefix(err, "%s", source->name->str);
+    }
+    if (!check_is_text(source->member, err) ||
+        !(source->member = reader_open_text(source->member, source->request.options->encoding, err)))
+        return error_prefix(err, "%s", source->name->str);
+    *name = source->name->str;
+    *part = source->next_part - 1;
+    return true;
+}
+
+static void hash_content(struct source *source, const char *bytes, size_t size)
+{
+    int64_t to_prefix = source->request.prefix_size - source->facts.content_size;
+    size_t head = to_prefix >= 0 && (size_t)to_prefix < size ? (size_t)to_prefix : size;
+    digest_add(source->content, bytes, head);
+    if (head < size) {
+        digest_read(source->content, source->facts.prefix_sha256);
+        digest_add(source->content, bytes + head, size - head);
+    }
+}
+
+ssize_t source_read(struct source *source, void *buffer, size_t size, struct error *err)
+{
+    ssize_t got = reader_read(source->member, buffer, size, err);
+    if (source->request.progress)
+        *source->request.progress = source->bytes_before_part + lseek(source->fd, 0, SEEK_CUR);
+    if (got > 0 && source->content)
+        hash_content(source, buffer, (size_t)got);
+    if (got > 0 && (source->facts.content_size += got) > source->content_limit) {
+        error_set(err, ERROR_DATA, "the file expands to more than %ld times its size",
+                  source->request.options->max_expansion);
+        error_hint(err, "if that is real data, raise max_expansion");
+        got = -1;
+    }
+    if (got < 0)
+        error_prefix(err, "%s", source->name->str);
+    return got;
+}
+
+void source_describe(const struct source *source, struct source_facts *facts)
+{
+    *facts = source->facts;
+    g_strlcpy(facts->passed_over, source->passed_over->str, sizeof facts->passed_over);
+    if (source->content)
+        digest_read(source->content, facts->content_sha256);
+}
