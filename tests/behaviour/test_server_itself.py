@@ -20,9 +20,10 @@ import pytest
 TESTS = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(TESTS))
 
-from server import Certificates, Postgres, TdsServer, bulk, catalog, datatypes, errors, wire  # noqa: E402
+from server import Certificates, Postgres, TdsServer, bulk, catalog, datatypes, errors, wire  # noqa: E402, RUF100
 
 ANSI_OPTIONS = "ANSI_NULLS, ANSI_PADDING, ANSI_WARNINGS, CONCAT_NULL_YIELDS_NULL, QUOTED_IDENTIFIER, ANSI_NULL_DFLT_ON"
+moment = datetime.datetime.fromisoformat
 
 
 class Client:
@@ -108,7 +109,6 @@ def wait_until(condition):
 
 
 def test_values_come_back_with_their_types(sql):
-    india = datetime.timezone(datetime.timedelta(hours=5, minutes=30))
     guid, wide = uuid.uuid4(), "-12345678901234567890123456789012.123456"
     cases = [
         ("BIT", "1", True),
@@ -120,10 +120,10 @@ def test_values_come_back_with_their_types(sql):
         ("FLOAT", "1.25e-30", 1.25e-30),
         ("DATE", "'0001-01-01'", datetime.date(1, 1, 1)),
         ("TIME(3)", "'01:02:03.4567'", datetime.time(1, 2, 3, 457000)),
-        ("DATETIME", "'2027-01-02 03:04:05.009'", datetime.datetime(2027, 1, 2, 3, 4, 5, 10000)),
-        ("SMALLDATETIME", "'2027-01-02 03:04:35'", datetime.datetime(2027, 1, 2, 3, 5)),
-        ("DATETIME2(0)", "'9999-12-31T23:59:59'", datetime.datetime(9999, 12, 31, 23, 59, 59)),
-        ("DATETIMEOFFSET(3)", "'2027-01-02T03:04:05+05:30'", datetime.datetime(2027, 1, 2, 3, 4, 5, tzinfo=india)),
+        ("DATETIME", "'2027-01-02 03:04:05.009'", moment("2027-01-02 03:04:05.010")),
+        ("SMALLDATETIME", "'2027-01-02 03:04:35'", moment("2027-01-02 03:05")),
+        ("DATETIME2(0)", "'9999-12-31T23:59:59'", moment("9999-12-31 23:59:59")),
+        ("DATETIMEOFFSET(3)", "'2027-01-02T03:04:05+05:30'", moment("2027-01-02 03:04:05+05:30")),
         ("CHAR(3)", "'a'", "a  "),
         ("VARCHAR(9)", "N'é€東😀'", "é€???"),
         ("NVARCHAR(MAX)", "N'😀\0''a '", "😀\0'a "),
@@ -150,8 +150,7 @@ def test_values_come_back_with_their_types(sql):
         "CAST('2027-01-01 02:00+02:00' AS DATETIMEOFFSET) = CAST('2027-01-01' AS DATETIMEOFFSET)",
         "DATEPART(TZOFFSET, CAST('2027-01-01 02:00-03:30' AS DATETIMEOFFSET(0))) = -210",
         "CAST(CAST('2027-01-01 01:00+02:00' AS DATETIMEOFFSET) AS DATE) = '2027-01-01'",
-        "CAST(CAST('2027-01-01T01:02:03.1234567-01:00' AS DATETIMEOFFSET) AS NVARCHAR(MAX))"
-        " = '2027-01-01 01:02:03.1234567 -01:00'",
+        "CAST(CAST('01:02:03.1234567-01:00' AS DATETIMEOFFSET) AS VARCHAR(40)) = '1900-01-01 01:02:03.1234567 -01:00'",
         "CONVERT(NVARCHAR(50), 0.1e0, 3) = '1.0000000000000001e-001'",
         "7 / 2 = 3 AND 7 / 2.0 = 3.5 AND CAST(2.9 AS INT) = 2 AND '5' = 5 AND 2 BETWEEN 1 AND 3",
         "CAST(N'a😀' AS VARBINARY(MAX)) = 0x61003DD800DE",
@@ -401,8 +400,21 @@ def test_a_bulk_copy_arrives_whole(tds, sql, freetds, tmp_path):
     assert sql("SELECT TOP 2 * FROM @.t ORDER BY n") == [
         (-1, *[None] * 10),
         (0, True, Decimal("-1.5"), 0.25, datetime.date(2027, 1, 2), datetime.time(3, 4, 5),
-         datetime.datetime(2027, 1, 2, 3, 4, 5, 678000), "é\\😀", "x" * 20, guid, b"\0\xff"),
+         moment("2027-01-02 03:04:05.678"), "é\\😀", "x" * 20, guid, b"\0\xff"),
     ]
+
+
+def test_a_bulk_copy_can_be_slowed_and_miscounted(cluster, sql, freetds, tmp_path):
+    sql("CREATE TABLE @.t (n BIGINT)")
+    rows = tmp_path / "rows"
+    rows.write_text("1\n" * 2000)
+    with TdsServer(cluster, bytes_per_second=100_000) as slow:
+        slow.fault = lambda _, text: "short-count" if text == "<bulk>" else None
+        started = time.monotonic()
+        printed = freetds(slow, "freebcp", f"{sql.schema}.t", "in", str(rows), "-c", "-b", "5000")
+        assert time.monotonic() - started > 0.2
+    assert "1999 rows copied" in printed
+    assert sql("SELECT COUNT(*) FROM @.t") == [(2000,)]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ It has no canned answers. What it does not understand, it refuses with error 405
 
 Where it differs from SQL Server:
   - Readers see the last committed rows and wait only for DDL, as under READ_COMMITTED_SNAPSHOT.
+  - A transaction that has read a table holds off DDL on it until it ends.
   - Collations are ICU's, so emoji never equal ''. Every varchar is in code page 1252.
   - A bulk copy always checks constraints and keeps NULLs.
   - A key that a foreign key refers to is checked row by row, so one statement cannot swap two of its values.

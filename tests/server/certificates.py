@@ -1,5 +1,6 @@
 """Throwaway certificate authorities and server certificates, made with the openssl command."""
 
+import os
 import ssl
 import subprocess
 from pathlib import Path
@@ -21,9 +22,11 @@ class Certificates:
             )
 
     def _make(self, name, *options):
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 30".split()
-        command += ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", *options]
-        subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
+        command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+        command += ["-days", "30", "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", *options]
+        # A library path that selects another FreeTDS may hold another OpenSSL too.
+        environment = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
+        subprocess.run(command, cwd=self.folder, env=environment, check=True, capture_output=True)
         return self.folder / f"{name}.pem"
 
     def context(self, wrong_name=False):

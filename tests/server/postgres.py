@@ -72,10 +72,10 @@ class Postgres:
         stack.callback(shutil.rmtree, self._home, ignore_errors=True)
         if identity:
             os.chown(self._home, identity["user"], identity["group"])
-        log = stack.enter_context(open(self.folder / "postgres.log", "w"))
+        log = stack.enter_context((self.folder / "postgres.log").open("w"))
         # A bare environment, since the caller's LD_LIBRARY_PATH and PG* variables are not meant for this cluster.
         how = {"cwd": self._home, "env": {"LC_ALL": "C"}, "stdout": log, "stderr": log, **identity}
-        initdb = [programs / "initdb", *"-D data -U postgres -A trust -E UTF8 --no-sync".split()]
+        initdb = [programs / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync"]
         if subprocess.run(initdb, check=False, **how).returncode:
             raise self._failure()
         settings = [f"--{name}={value}" for name, value in SETTINGS.items()]
