@@ -5,7 +5,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g -flto=auto -D_FORTIFY_SOURCE=2
-PACKAGES := glib-2.0 libzstd libisal libarchive liblzma yajl libcrypto sqlite3 libsystemd
+PACKAGES := glib-2.0 libzstd libisal libarchive liblzma yajl libcrypto libssl sqlite3 libsystemd
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat-security -Wvla
 HARDENING := -fstack-protector-strong -fstack-clash-protection -fPIE
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DDROPLOAD_VERSION='"$(VERSION)"' -I. \
@@ -27,5 +27,6 @@ $(BUILD)/%.o: %.c Makefile
 
 # The .sql files are embedded by the assembler, which writes no dependencies.
 $(BUILD)/loader/templates.o: $(wildcard loader/*/*.sql)
+$(BUILD)/loader/templates.o: override CFLAGS += -fno-lto
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

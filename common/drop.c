@@ -21,7 +21,6 @@ struct drop *drop_new(const char *name)
     struct drop *drop = g_new0(struct drop, 1);
     drop->name = g_strdup(name);
     drop->parts = g_ptr_array_new_with_free_func(part_free);
-    drop->companions = g_ptr_array_new_with_free_func(g_free);
     return drop;
 }
 
@@ -30,7 +29,6 @@ void drop_free(struct drop *drop)
     if (!drop)
         return;
     g_ptr_array_unref(drop->parts);
-    g_ptr_array_unref(drop->companions);
     g_free(drop->name);
     g_free(drop);
 }

@@ -22,12 +22,12 @@ struct drop_part {
 struct drop {
     char *name;            /* the file's path below the inbox, or the folder's for a set */
     GPtrArray *parts;      /* struct drop_part */
-    GPtrArray *companions; /* paths of its markers, checksum files and manifest */
     bool is_set;
     bool vouched;      /* a marker, checksum or manifest says that it is whole */
     bool watched;      /* it came through a landing zone, where uploads may be cut short */
     bool newly_landed; /* it cannot be a file that an earlier run left in place */
     int64_t landed_us;
+    int64_t transfer; /* its manifest's sequence number, or 0 */
 };
 
 struct drop *drop_new(const char *name);

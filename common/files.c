@@ -137,3 +137,13 @@ int files_open_scratch(struct error *err)
     }
     return fd;
 }
+
+bool files_stamp_beneath(int root, const char *path, struct stamp *stamp)
+{
+    auto_fd fd = files_open_beneath(root, path, O_PATH);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return false;
+    *stamp = stamp_of(&status);
+    return true;
+}

@@ -29,6 +29,8 @@ const char *files_base_name(const char *path);
 char *files_folder_name(const char *path);
 /* Opens `path` below `root`. A link or ".." anywhere in it fails. Gives -1 and errno. */
 int files_open_beneath(int root, const char *path, int flags);
+/* False, with errno, if nothing has that path. */
+bool files_stamp_beneath(int root, const char *path, struct stamp *stamp);
 /* The content of a regular file below `root`, or NULL if it is unreadable or larger than `limit`. */
 char *files_read_beneath(int root, const char *path, size_t limit);
 

@@ -21,6 +21,8 @@ struct member {
     uint16_t *header_fields; /* the field in each position */
     size_t width;
     size_t named_width; /* without the unnamed positions at the end */
+    char *heading;      /* what a file of its records must start with; NULL for JSON */
+    bool guarded;       /* an export of rejects: see formula_guard.h */
     char *fault;        /* why every record is rejected, or NULL */
 };
 

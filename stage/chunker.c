@@ -49,6 +49,7 @@ void member_free(void *member)
     struct member *self = member;
     g_free(self->name);
     g_free(self->header_fields);
+    g_free(self->heading);
     g_free(self->fault);
     g_free(self);
 }

@@ -2,10 +2,11 @@
 
 #include "common/text.h"
 #include "stage/csv_sample.h"
+#include "stage/formula_guard.h"
 
 #include <string.h>
 
-enum { SNIFFED_BYTES = 1 << 16 };
+enum { SNIFFED_BYTES = 1 << 16, LONGEST_HEADING = 1 << 20 };
 
 /* The top of a file, as it is read. */
 struct top {
@@ -132,6 +133,12 @@ static bool check_header(const struct top *top, const struct sample_row *header,
     return true;
 }
 
+static char *heading_of(const struct member *member, const char *header, size_t size)
+{
+    char separator[] = {'s', 'e', 'p', '=', member->dialect.delimiter, '\n', '\0'};
+    return g_strdup_printf("%s%.*s", member->dialect.delimiter == ',' ? "" : separator, (int)MIN(size, LONGEST_HEADING), header);
+}
+
 static enum header_result read_names(struct top *top, struct member *member, struct fields *fields, size_t *used,
                                      struct error *err)
 {
@@ -149,6 +156,8 @@ static enum header_result read_names(struct top *top, struct member *member, str
     if (valid) {
         name_positions(member, fields, sample.rows[sample.header].cells);
         *used = sample.rows[sample.header].end;
+        size_t start = sample.rows[sample.header].start;
+        member->heading = heading_of(member, top->bytes + start, *used - start);
     }
     enum header_result result = valid ? HEADER_READ : sample.count ? HEADER_FAILED : HEADER_NEEDS_MORE;
     csv_sample_release(&sample);
@@ -171,9 +180,11 @@ enum header_result csv_header_read(struct member *member, struct fields *fields,
     if (!top.dialect.delimiter && !find_delimiter(&top, err))
         return HEADER_FAILED;
     member->dialect = top.dialect;
+    member->guarded = strstr(member->name, FORMULA_GUARD_MARK);
     *used = top.start;
     if (options->header) {
         name_positions(member, fields, options->header);
+        member->heading = heading_of(member, "", 0);
         return HEADER_READ;
     }
     enum header_result result = read_names(&top, member, fields, used, err);

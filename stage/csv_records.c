@@ -1,6 +1,7 @@
 #include "stage/csv_records.h"
 
 #include "stage/fields.h"
+#include "stage/formula_guard.h"
 
 #include <string.h>
 
@@ -232,6 +233,8 @@ VECTOR_CLONES bool csv_records_next(struct csv_records *records, struct record *
             continue;
         if (records->count != chunk->member->width || stray_quote || chunk->last || chunk->member->fault)
             find_fault(records, stray_quote, out);
+        for (size_t i = 0; chunk->member->guarded && i < chunk->member->width; i++)
+            formula_guard_remove(&records->cells[chunk->member->header_fields[i]]);
         return true;
     }
     return false;

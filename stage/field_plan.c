@@ -299,7 +299,7 @@ void field_plan_make(struct field_plan *plan, const struct plan_context *context
     }
     for (struct planned_column *column = plan->columns; column < plan->columns + plan->count; column++) {
         bool huge = profile->seen & (CLASS_BIT(CLASS_HUGE_TEXT) | CLASS_BIT(CLASS_HUGE_JSON));
-        column->staged = type_staged(column->type, huge);
+        column->staged = type_staged(column->type, huge || context->has_deletions);
         column->unstored = !column->existing && g_strcmp0(field->name, table->unstored_field) == 0;
     }
 }

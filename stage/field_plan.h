@@ -39,6 +39,7 @@ struct plan_context {
     const struct fields *fields;
     bool is_csv;
     bool has_decimal_commas;
+    bool has_deletions; /* so stored values, however long, may be copied into staged rows */
 };
 
 /* A route is the index of a column, or one of these. */

@@ -113,11 +113,15 @@ static void measure(struct plan *plan)
 struct plan *plan_make(const struct table *table, const struct fields *fields, const struct profile *profile)
 {
     struct plan *plan = g_new0(struct plan, 1);
-    plan->context = (struct plan_context){table, fields, profile->is_csv, false};
-    for (size_t i = 0; i < profile->count; i++)
-        if ((profile->fields[i].seen & CLASS_BIT(SIGN_COMMA)) && !(profile->fields[i].seen & CLASSES_PLAIN_TEXT))
-            plan->context.has_decimal_commas = true;
+    plan->context = (struct plan_context){table, fields, profile->is_csv, false, false};
     size_t known = fields->count;
+    for (size_t i = 0; i < known; i++) {
+        class_set seen = profile_of(profile, i)->seen;
+        if ((seen & CLASS_BIT(SIGN_COMMA)) && !(seen & CLASSES_PLAIN_TEXT))
+            plan->context.has_decimal_commas = true;
+        if ((seen & CLASSES_VALUES) && strcmp(fields->items[i]->name, NAME_DELETED_AT) == 0)
+            plan->context.has_deletions = true;
+    }
     plan->fields = g_new(struct field_plan, known + 1);
     for (size_t i = 0; i < known; i++) {
         struct field_plan *field = &plan->fields[plan->field_count];

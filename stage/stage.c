@@ -129,7 +129,7 @@ bool stage_report(const struct stage_job *job, const struct staging *staging, bo
             continue;
         g_autofree char *reason = g_strdup_printf("Column name %s is too long for Microsoft SQL Server", plan.field->name);
         const struct member *member = staging->members->pdata[profile->first_position >> POSITION_OFFSET_BITS];
-        struct reject notice = {member->name, 1, -1, plan.field->source_name, strlen(plan.field->source_name), reason};
+        struct reject notice = {member->name, 1, -1, plan.field->source_name, strlen(plan.field->source_name), reason, NULL};
         log_write(LOG_NOTICE, "%s: %s", drop, reason);
         *left_out = true;
         if (job->sink.reject && !job->sink.reject(job->sink.context, &notice, err))

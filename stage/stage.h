@@ -17,6 +17,7 @@ struct reject {
     const char *record; /* as it came; not terminated */
     size_t size;
     const char *reason;
+    const char *heading; /* the CSV header that the record stands under, or NULL */
 };
 
 /* Calls come one at a time, in the order of the drop, from any thread. Any callback may be NULL. */

@@ -1,0 +1,235 @@
+/* Finds the records that would break one of the table's constraints, with one statement for each constraint.
+ * What cannot be tried beforehand is left to the server, which then fails the drop whole. */
+#include "loader/prospect.h"
+
+static const char *own_name(const struct load *load)
+{
+    return sql_name(load->db, load->target->spelt);
+}
+
+static bool check_not_null(struct load *load, size_t index, struct error *err)
+{
+    struct db *db = load->db;
+    const struct column *column = load->plan->columns[index]->existing;
+    if (!column || column->nullable || !load->has_null[index])
+        return true;
+    const char *removes = staged_removes(load);
+    const char *condition = sql_format(db, "%s IS NULL AND NOT (%s)", staged_column(load, "s", index), removes ? removes : "1 = 0");
+    return staged_refuse(load, staged_where(load, condition), sql_format(db, "column \"%s\" is NOT NULL, and has no value", column->name), err);
+}
+
+static bool check_identity(struct load *load, size_t index, struct error *err)
+{
+    struct db *db = load->db;
+    const struct planned_column *column = load->plan->columns[index];
+    if (!column->existing || !column->existing->identity || staged_is_key(load, index) || !load->key_count ||
+        load->mode == MODE_APPEND || !load->target->has_rows)
+        return true;
+    const char *differs = sql_format(db, "%s <> %s", staged_target(load, index), staged_value(load, index));
+    return staged_refuse(load, staged_matched_where(load, differs),
+                         sql_format(db, "column \"%s\" is an identity, and the row has another value there", column->name), err);
+}
+
+static bool check_condition(struct load *load, const struct check_constraint *check, struct error *err)
+{
+    struct db *db = load->db;
+    const char *rows = prospect_rows(load, NULL, check->definition);
+    return !rows || staged_refuse(load, SQL(db, "breaking_check", "next", rows, "alias", own_name(load), "definition", check->definition),
+                                  sql_format(db, "it breaks the CHECK constraint %s", check->name), err);
+}
+
+static GPtrArray *columns_named(const struct load *load, const GPtrArray *names)
+{
+    GPtrArray *columns = g_ptr_array_new();
+    for (size_t i = 0; i < names->len; i++)
+        if (catalog_column(load->target, names->pdata[i]))
+            g_ptr_array_add(columns, catalog_column(load->target, names->pdata[i]));
+    return columns;
+}
+
+/* `parents` are the tables, any of them NULL, in which a parent may be found. */
+static bool check_reference(struct load *load, const struct reference *reference, const char *const parents[2], struct error *err)
+{
+    struct db *db = load->db;
+    g_autoptr(GPtrArray) columns = columns_named(load, reference->child_columns);
+    const char *rows = columns->len && columns->len == reference->child_columns->len ? prospect_rows(load, columns, NULL) : NULL;
+    if (!rows)
+        return true;
+    struct sql_list joins = {0};
+    struct sql_list filled = {0};
+    struct sql_list unmatched = {0};
+    for (size_t i = 0; i < columns->len; i++)
+        sql_add(db, &filled, sql_format(db, "n.%s IS NOT NULL", sql_name(db, ((struct column *)columns->pdata[i])->name)));
+    for (size_t p = 0; p < 2; p++) {
+        struct sql_list equal = {0};
+        if (!parents[p])
+            continue;
+        for (size_t i = 0; i < columns->len; i++)
+            sql_add(db, &equal, sql_format(db, "p%zu.%s = n.%s", p, sql_name(db, reference->parent_columns->pdata[i]),
+                               sql_name(db, ((struct column *)columns->pdata[i])->name)));
+        sql_add(db, &joins, sql_format(db, "LEFT JOIN %s AS p%zu ON %s", parents[p], p, sql_all(db, &equal)));
+        sql_add(db, &unmatched, sql_format(db, "p%zu.%s IS NULL", p, sql_name(db, reference->parent_columns->pdata[0])));
+    }
+    return staged_refuse(load, SQL(db, "orphans", "next", rows, "parents", sql_join(db, &joins, " "), "filled", sql_all(db, &filled),
+                             "unmatched", sql_all(db, &unmatched)),
+                         sql_format(db, "it breaks the FOREIGN KEY constraint %s: %s has no such row", reference->name, reference->parent), err);
+}
+
+bool constraints_check_each(struct load *load, struct error *err)
+{
+    const struct target *target = load->target;
+    for (size_t i = 0; i < load->plan->count; i++)
+        if (!check_not_null(load, i, err) || !check_identity(load, i, err))
+            return false;
+    for (size_t i = 0; i < target->checks->len; i++)
+        if (!check_condition(load, target->checks->pdata[i], err))
+            return false;
+    for (size_t i = 0; i < target->references->len; i++) {
+        const struct reference *reference = target->references->pdata[i];
+        if (reference->outgoing && !reference->incoming && !check_reference(load, reference, (const char *[]){reference->parent, NULL}, err))
+            return false;
+    }
+    return true;
+}
+
+/* An index that takes in the whole key cannot be broken once keys are distinct. */
+static bool can_clash(const struct load *load, const struct unique_index *index)
+{
+    for (size_t i = 0; i < index->collations->len; i++)
+        if (index->collations->pdata[i] && g_ascii_strcasecmp(index->collations->pdata[i], "BINARY") != 0)
+            return true;
+    for (size_t i = 0; i < load->key_count; i++)
+        if (!g_ptr_array_find(index->columns, load->plan->columns[load->keys[i]]->existing, NULL))
+            return index->columns->len;
+    return !load->key_count && index->columns->len;
+}
+
+bool constraints_reference_self(const struct load *load)
+{
+    for (size_t i = 0; i < load->target->references->len; i++) {
+        const struct reference *reference = load->target->references->pdata[i];
+        if (reference->incoming && reference->outgoing)
+            return true;
+    }
+    return false;
+}
+
+bool constraints_span_records(const struct load *load)
+{
+    for (size_t i = 0; i < load->target->uniques->len; i++)
+        if (can_clash(load, load->target->uniques->pdata[i]))
+            return true;
+    return constraints_reference_self(load);
+}
+
+/* The pieces of SQL that the checks of one unique index share. */
+struct clash {
+    const struct unique_index *index;
+    const char *rows, *values, *same_values, *comparable;
+};
+
+static const char *filtered(const struct load *load, const struct unique_index *index, const char *rows)
+{
+    return rows && index->filter ? sql_format(load->db, "(SELECT * FROM %s AS %s WHERE %s)", rows, own_name(load), index->filter) : rows;
+}
+
+static struct clash describe_clash(const struct load *load, const struct unique_index *index)
+{
+    struct db *db = load->db;
+    struct sql_list values = {0};
+    struct sql_list same = {0};
+    struct sql_list comparable = {0};
+    for (size_t i = 0; i < index->columns->len; i++) {
+        const struct column *column = index->columns->pdata[i];
+        const char *name = sql_name(db, column->name);
+        const char *value = sql_format(db, "n.%s", name);
+        const char *stored = sql_format(db, "t.%s", name);
+        int staged = plan_find_column(load->plan, column);
+        if (index->collations->pdata[i])
+            value = SQL(db, "as_compared", "value", value, "collation", index->collations->pdata[i]);
+        sql_add(db, &values, value);
+        bool may_be_null = column->nullable && (staged < 0 || load->has_null[staged]);
+        sql_add(db, &same, may_be_null ? SQL(db, "unique_same", "a", value, "b", stored) : sql_format(db, "%s = %s", value, stored));
+        sql_add(db, &comparable, SQL(db, "unique_comparable", "a", value));
+    }
+    return (struct clash){index, filtered(load, index, prospect_rows(load, index->columns, index->filter)),
+                          sql_join(db, &values, ", "), sql_all(db, &same), sql_all(db, &comparable)};
+}
+
+/* A record whose row has the value already goes before all others. */
+static const char *clashing_in_drop(const struct load *load, const struct clash *clash, const char *first_is_safe)
+{
+    struct db *db = load->db;
+    const char *holder = "";
+    const char *ranking = "n._sdc_position";
+    if (load->key_count && load->target->has_rows && load->mode != MODE_APPEND) {
+        struct sql_list match = {0};
+        for (size_t i = 0; i < load->key_count; i++)
+            sql_add(db, &match, sql_format(db, "%s = n._sdc_key%zu", staged_target(load, (size_t)load->keys[i]), i));
+        holder = sql_format(db, "LEFT JOIN %s AS t ON %s AND %s", filtered(load, clash->index, load->target->sql),
+                            sql_all(db, &match), clash->same_values);
+        ranking = sql_format(db, "CASE WHEN %s IS NULL THEN 1 ELSE 0 END, n._sdc_position", staged_target(load, (size_t)load->keys[0]));
+    }
+    return SQL(db, "clashing_in_drop", "next", clash->rows, "values", clash->values, "ranking", ranking, "holder", holder,
+               "comparable", clash->comparable, "first_is_safe", first_is_safe);
+}
+
+static bool refuse_clash(struct load *load, const struct clash *clash, const char *positions, struct error *err)
+{
+    return staged_refuse(load, positions, sql_format(load->db, "it breaks the UNIQUE constraint %s: another row has that value", clash->index->name), err);
+}
+
+static bool check_against_table(struct load *load, const GArray *clashes, struct error *err)
+{
+    const char *staying = prospect_staying(load);
+    for (size_t i = 0; staying && i < clashes->len; i++) {
+        const struct clash *clash = &g_array_index(clashes, struct clash, i);
+        if (!refuse_clash(load, clash, SQL(load->db, "clashing_with_table", "next", clash->rows, "staying",
+                              filtered(load, clash->index, staying), "same_values", clash->same_values), err))
+            return false;
+    }
+    for (size_t i = 0; i < load->target->references->len; i++) {
+        const struct reference *reference = load->target->references->pdata[i];
+        if (!reference->incoming || !reference->outgoing)
+            continue;
+        g_autoptr(GPtrArray) columns = columns_named(load, reference->parent_columns);
+        const char *in_drop = prospect_rows(load, columns, NULL);
+        if (!check_reference(load, reference, (const char *[]){in_drop, in_drop ? staying : load->target->sql}, err))
+            return false;
+    }
+    return true;
+}
+
+/* If `patient`, a record is not yet refused for one that may itself lose under another index. */
+static bool check_within_drop(struct load *load, const GArray *clashes, bool patient, struct error *err)
+{
+    struct db *db = load->db;
+    for (size_t i = 0, refused = load->rejects.verdicts->len; i < clashes->len && refused == load->rejects.verdicts->len; i++) {
+        struct sql_list safe = {0};
+        for (size_t other = 0; patient && other < clashes->len; other++)
+            if (other != i)
+                sql_add(db, &safe, sql_format(db, "_sdc_first NOT IN (%s)", clashing_in_drop(load, &g_array_index(clashes, struct clash, other), "1 = 1")));
+        const struct clash *clash = &g_array_index(clashes, struct clash, i);
+        if (!refuse_clash(load, clash, clashing_in_drop(load, clash, sql_all(db, &safe)), err))
+            return false;
+    }
+    return true;
+}
+
+bool constraints_check_together(struct load *load, bool *refused_any, struct error *err)
+{
+    g_autoptr(GArray) clashes = g_array_new(FALSE, FALSE, sizeof(struct clash));
+    for (size_t i = 0; i < load->target->uniques->len; i++) {
+        const struct unique_index *index = load->target->uniques->pdata[i];
+        struct clash clash = can_clash(load, index) ? describe_clash(load, index) : (struct clash){0};
+        if (clash.rows)
+            g_array_append_val(clashes, clash);
+    }
+    const GArray *verdicts = load->rejects.verdicts;
+    size_t before = verdicts->len;
+    bool done = (!load->key_count || staged_index_keys(load, err)) && check_against_table(load, clashes, err) &&
+                (verdicts->len > before || clashes->len < 2 || check_within_drop(load, clashes, true, err)) &&
+                (verdicts->len > before || check_within_drop(load, clashes, false, err));
+    *refused_any = verdicts->len > before;
+    return done;
+}

@@ -1,0 +1,109 @@
+/* One attempt at one drop: the state that the loader's steps share. */
+#pragma once
+
+#include "loader/catalog.h"
+#include "loader/loader.h"
+#include "loader/rejects.h"
+#include "loader/sql.h"
+#include "stage/stage.h"
+
+/* Less than any position, even the -1 of a notice about a whole column. */
+enum { POSITION_BEFORE_ALL = -2 };
+
+struct load {
+    struct db *db;
+    struct request *request;
+    struct drop *drop;
+    const struct feed *feed;
+    struct outcome *outcome;
+    bool dry_run;
+    bool locked;
+    bool changed_schema;
+    bool key_dropped;
+
+    struct target *target;
+    enum mode mode;
+    bool key_needs_recording;
+    struct entry entry;         /* its ledger row */
+    struct entry previous;      /* the latest load under its name */
+    int64_t replaced_load;      /* whose rows it replaces, or 0 */
+    int64_t sequence;           /* from its name, under order = name */
+    bool opens_transfer;        /* its manifest's sequence number is new to the ledger */
+    bool resumes;               /* `entry` is the row of an earlier attempt, some of whose steps are committed */
+
+    struct stage_job job;
+    struct staging staging;
+    const struct plan *plan;
+    struct rejects rejects;
+    const char *stage;   /* the staging table */
+    bool stage_is_shared;
+    int64_t staged_rows; /* still in it */
+    bool *has_null;      /* for each staged column */
+    bool keys_distinct;
+    size_t key_count;
+    int keys[PLAN_MOST_COLUMNS]; /* the staged column of each part of the key */
+    int replication_key;         /* its staged column, or -1 */
+    int deleted_at;              /* likewise */
+};
+
+/* The whole load, up to but not including the commit. On success the outcome has a status. */
+bool transaction_run(struct load *load, struct error *err);
+
+/* keys.c: settles the table's key and the mode, or holds the table. */
+bool keys_resolve(struct load *load, struct error *err);
+/* Finds the staged columns that have a role. */
+void keys_locate(struct load *load);
+bool keys_record(struct load *load, struct error *err);
+
+/* history.c: what the ledger says of this drop. Each may settle the outcome. */
+void history_describe_drop(struct load *load);
+bool history_judge_name(struct load *load, struct error *err);
+bool history_judge_content(struct load *load, struct error *err);
+/* Inserts or updates its ledger row. */
+bool history_record(struct load *load, enum status status, struct error *err);
+
+/* guards.c: refusals that protect a table. */
+bool guard_table(struct load *load, struct error *err);
+bool guard_drop(struct load *load, struct error *err);
+bool guard_reject_limits(const struct load *load, struct error *err);
+bool guard_shrinking(struct load *load, struct error *err);
+
+/* copy.c: stages the drop into the staging table. */
+bool copy_drop(struct load *load, struct error *err);
+
+/* schema.c */
+/* Measures the stored numbers of columns that the plan would grow. Sets `replan` if one cannot. */
+bool schema_vet_growth(struct load *load, bool *replan, struct error *err);
+bool schema_apply(struct load *load, struct error *err);
+/* Runs one schema change, and lists it in the outcome. */
+bool schema_change(struct load *load, const char *sql, struct error *err);
+bool schema_alter_column(struct load *load, const struct column *column, struct sql_type type, struct error *err);
+/* Drops the primary key, if the column is in it, until schema_restore_key. */
+bool schema_drop_key(struct load *load, const struct column *column, struct error *err);
+bool schema_restore_key(struct load *load, struct error *err);
+
+/* retype.c: gives the loader's columns the types that are declared for them. */
+bool retype_is_needed(const struct load *load);
+bool retype_apply(struct load *load, struct error *err);
+
+/* winners.c: leaves in the staging table only the records that are to be applied. */
+bool winners_select(struct load *load, struct error *err);
+
+/* constraints.c: refuses the records that break a constraint on their own, or together with others. */
+bool constraints_check_each(struct load *load, struct error *err);
+bool constraints_span_records(const struct load *load);
+bool constraints_check_together(struct load *load, bool *refused_any, struct error *err);
+bool constraints_reference_self(const struct load *load);
+
+/* deletes.c */
+bool deletes_fill_bare_records(struct load *load, struct error *err);
+/* Deletes the rows that the drop removes, unless another row references one. `source` holds its records. */
+bool deletes_apply(struct load *load, const char *source, bool only_counts, struct error *err);
+
+/* apply.c: writes the staged records with positions in (after, through]. */
+bool apply_records(struct load *load, int64_t after, int64_t through, struct error *err);
+
+/* steps.c */
+bool steps_apply(struct load *load, struct error *err);
+/* Starts the counts from those of the steps that an earlier attempt committed. */
+void steps_restore_counts(struct load *load);

@@ -1,0 +1,28 @@
+-- Where Babelfish for PostgreSQL differs from SQL Server.
+
+-- It takes neither clause, and keeps both properties.
+-- name: alter_column
+ALTER TABLE {table} ALTER COLUMN {column} {type}
+
+-- It has no global temporary tables.
+-- name: shared_scratch
+
+-- Its readers see the last committed state without any lock.
+-- name: exclude_readers
+
+-- It spells LIKE in a way that it cannot read back. The server still enforces such a constraint.
+-- name: check_definition
+CASE WHEN CHARINDEX('~~', definition) = 0 THEN definition END
+
+-- Its sys.indexes shows no filters, and adds a hash to each name.
+-- name: read_indexes
+SELECT 'index', CAST(i.indexrelid AS INT), CAST(c.relname AS NVARCHAR(128)), CAST(i.indisunique AS INT),
+       CAST(i.indisprimary AS INT), CASE WHEN i.indpred IS NULL THEN 0 ELSE 1 END,
+       CAST(sys.tsql_get_expr(CAST(i.indpred AS TEXT), i.indrelid) AS NVARCHAR(MAX))
+FROM pg_catalog.pg_index AS i JOIN pg_catalog.pg_class AS c ON c.oid = i.indexrelid
+WHERE i.indrelid = OBJECT_ID({quoted}) ORDER BY i.indexrelid;
+SELECT 'index column', CAST(i.indexrelid AS INT), k.attnum, CASE WHEN a.attnum <= i.indnkeyatts THEN a.attnum ELSE 0 END, NULL
+FROM pg_catalog.pg_index AS i
+JOIN pg_catalog.pg_attribute AS a ON a.attrelid = i.indexrelid
+JOIN pg_catalog.pg_attribute AS k ON k.attrelid = i.indrelid AND k.attname = a.attname
+WHERE i.indrelid = OBJECT_ID({quoted}) ORDER BY i.indexrelid, a.attnum

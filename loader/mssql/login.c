@@ -1,0 +1,85 @@
+/* Connects through a private configuration, since db-lib has no calls for TLS and checks no certificate by itself. */
+#include "common/files.h"
+#include "loader/mssql/mssql.h"
+#include "loader/mssql/session.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+/* The largest that SQL Server takes under TLS. */
+enum { PACKET_BYTES = 16383 };
+
+static char *configuration(const struct address *address, const struct destination *destination)
+{
+    GString *text = g_string_new(NULL);
+    /* The section's name is sent as the server's, and Azure routes by it. */
+    g_string_printf(text, "[%s]\nhost = %s\ntds version = 7.4\n", address->host, address->host);
+    if (address->port)
+        g_string_append_printf(text, "port = %d\n", address->port);
+    else
+        g_string_append_printf(text, "instance = %s\n", address->instance);
+    g_string_append_printf(text, "encryption = %s\nenable tls v1 = no\n", destination->tls == TLS_OFF ? "off" : "require");
+    if (destination->tls == TLS_VERIFY)
+        g_string_append_printf(text, "ca file = %s\ncheck certificate hostname = yes\n",
+                               destination->ca_file ? destination->ca_file : "system");
+    return g_string_free(text, FALSE);
+}
+
+static DBPROCESS *open_process(const struct address *address, const struct destination *destination, int configuration_fd)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* the file's path and the timeout are global */
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", configuration_fd);
+    LOGINREC *login = dblogin();
+    if (!login)
+        return NULL;
+    DBSETLUSER(login, address->user);
+    DBSETLPWD(login, address->password ? address->password : "");
+    DBSETLAPP(login, "dropload");
+    DBSETLDBNAME(login, address->database);
+    DBSETLCHARSET(login, "UTF-8");
+    DBSETLPACKET(login, PACKET_BYTES);
+    pthread_mutex_lock(&lock);
+    dbsetifile(path);
+    dbsetlogintime((int)((destination->connect_timeout_ms + 999) / 1000));
+    DBPROCESS *process = dbopen(login, address->host);
+    pthread_mutex_unlock(&lock);
+    dbloginfree(login);
+    return process;
+}
+
+static void explain(struct session *session, const struct address *address, struct error *err)
+{
+    const struct destination *destination = session->db.destination;
+    messages_fail(session, err);
+    if (err->kind == ERROR_REFUSED)
+        error_hint(err, "check the user, the password and the database");
+    if (err->kind != ERROR_UNREACHABLE || session->fault.kind == ERROR_UNREACHABLE)
+        return;
+    if (session->fault_number == SYBECONN || session->fault_number == SYBEUHST) {
+        error_hint(err, "check the host, the port and any firewall");
+    } else if (destination->tls == TLS_OFF) {
+        error_hint(err, "the server may insist on TLS: see the setting tls");
+    } else if (tls_probe(address, destination, err) && strstr(mssql_library_version(), "v1.3.17")) {
+        error_hint(err, "if this is Azure SQL: FreeTDS 1.3.17 cannot follow its redirect, so set the server's connection "
+                        "policy to Proxy, or use FreeTDS 1.3.18 or later");
+    }
+}
+
+bool login_open(struct session *session, const struct address *address, struct error *err)
+{
+    g_autofree char *text = configuration(address, session->db.destination);
+    auto_fd fd = memfd_create("freetds.conf", MFD_CLOEXEC);
+    if (fd < 0 || !files_write_all(fd, text, strlen(text)))
+        return error_from_errno(err, "cannot write FreeTDS's configuration");
+    /* If FreeTDS could not read it, it would connect without TLS. */
+    if (!g_file_test("/proc/self/fd", G_FILE_TEST_IS_DIR))
+        return error_set(err, ERROR_REFUSED, "/proc is not mounted, so FreeTDS cannot be configured");
+    messages_listen(session);
+    messages_reset(session);
+    session->process = open_process(address, session->db.destination, fd);
+    messages_attach(session);
+    if (session->process)
+        return true;
+    explain(session, address, err);
+    return error_prefix(err, "cannot connect to %s", address->host);
+}

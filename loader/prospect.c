@@ -1,0 +1,70 @@
+#include "loader/prospect.h"
+
+static void add_mentioned(const struct load *load, const char *sql, GPtrArray *columns)
+{
+    const struct table *table = load->target->table;
+    for (size_t i = 0; sql && i < table->columns->len; i++)
+        if (catalog_mentions(load->db, sql, table_column(table, i)) && !g_ptr_array_find(columns, table_column(table, i), NULL))
+            g_ptr_array_add(columns, table_column(table, i));
+}
+
+static bool updates_rows(const struct load *load)
+{
+    return load->key_count && load->target->has_rows && load->mode != MODE_APPEND;
+}
+
+static const char *stored_value(const struct load *load, const struct column *column, bool *needs_row)
+{
+    struct db *db = load->db;
+    int staged = plan_find_column(load->plan, column);
+    if (staged >= 0)
+        return staged_value(load, (size_t)staged);
+    const char *fresh = column->default_sql ? column->default_sql : "NULL";
+    g_autofree char *lower = g_ascii_strdown(fresh, -1);
+    bool draws_a_number = strstr(lower, "next value") || strstr(lower, "nextval") || strstr(lower, "newsequentialid");
+    if (!column->field || column->identity || column->generated || column->opaque_type || !*fresh || draws_a_number)
+        return NULL;
+    fresh = SQL(db, "cast", "value", fresh, "type", type_spell(column->type).text);
+    if (column->collation)
+        fresh = sql_format(db, "%s%s", fresh, SQL(db, "collate", "collation", column->collation));
+    if (!updates_rows(load))
+        return fresh;
+    *needs_row = true;
+    return sql_format(db, "CASE WHEN %s IS NULL THEN %s ELSE t.%s END", staged_target(load, (size_t)load->keys[0]), fresh,
+                      sql_name(db, column->name));
+}
+
+const char *prospect_rows(const struct load *load, const GPtrArray *columns, const char *sql)
+{
+    struct db *db = load->db;
+    g_autoptr(GPtrArray) wanted = columns ? g_ptr_array_copy((GPtrArray *)columns, NULL, NULL) : g_ptr_array_new();
+    add_mentioned(load, sql, wanted);
+    struct sql_list stored = {0};
+    struct sql_list computed = {0};
+    bool needs_row = false;
+    sql_add(db, &stored, "s._sdc_position");
+    for (size_t i = 0; i < load->key_count; i++)
+        sql_add(db, &stored, sql_format(db, "%s AS _sdc_key%zu", staged_value(load, (size_t)load->keys[i]), i));
+    for (size_t i = 0; i < wanted->len; i++) {
+        const struct column *column = wanted->pdata[i];
+        const char *value = column->computed_sql ? column->computed_sql : stored_value(load, column, &needs_row);
+        if (!value)
+            return NULL;
+        add_mentioned(load, column->computed_sql, wanted);
+        sql_add(db, column->computed_sql ? &computed : &stored, sql_format(db, "%s AS %s", value, sql_name(db, column->name)));
+    }
+    const char *removes = staged_removes(load);
+    const char *rows = sql_format(db, "(SELECT %s FROM %s AS s%s%s)", sql_join(db, &stored, ", "), load->stage,
+                                  needs_row ? sql_format(db, " LEFT JOIN %s AS t ON %s", load->target->sql, staged_match(load)) : "",
+                                  removes ? sql_format(db, " WHERE NOT (%s)", removes) : "");
+    return computed.count ? sql_format(db, "(SELECT b.*, %s FROM %s AS b)", sql_join(db, &computed, ", "), rows) : rows;
+}
+
+const char *prospect_staying(const struct load *load)
+{
+    if (!load->target->has_rows || load->mode == MODE_OVERWRITE)
+        return NULL;
+    if (!updates_rows(load))
+        return staged_existing(load);
+    return SQL(load->db, "staying_rows", "table", load->target->sql, "stage", load->stage, "match", staged_match(load));
+}

@@ -1,0 +1,35 @@
+/* A drop as a scan finds it, whole or not. */
+#pragma once
+
+#include "common/drop.h"
+#include "watcher/zone.h"
+
+enum complete { COMPLETE_QUIET, COMPLETE_MARKER, COMPLETE_CHECKSUM, COMPLETE_MANIFEST };
+
+/* A marker, checksum file or manifest. */
+struct companion {
+    char *path;
+    struct stamp stamp;
+    bool shared; /* other drops need it too, so it stays until they have all left */
+};
+
+struct arrival {
+    struct drop *drop;
+    const void *feed;   /* as the scan's rules gave it */
+    char *table;        /* likewise */
+    GArray *companions; /* struct companion */
+    char *lacks;        /* what must still come for it to be whole, or NULL */
+    bool marked_set;    /* _SUCCESS grouped it, so a part may still come late */
+    bool replayed;      /* its files are in the archive or the failed folder, not the inbox */
+    int64_t newest_neighbour_ns; /* of a set: the last change to an upload in progress beside it */
+};
+
+struct arrival *arrival_new(const char *name, const void *feed, const char *table);
+void arrival_free(void *arrival);
+void arrival_add_companion(struct arrival *arrival, const char *path, struct stamp stamp, bool shared);
+/* Text that differs if any of its files does. The caller frees it. */
+char *arrival_signature(const struct arrival *arrival);
+/* The key of the note that lists which drops of a shared companion have left. The caller frees it. */
+char *companion_key(const char *path, struct stamp stamp);
+/* Whether a process has one of its parts open for writing, as far as this one may know. */
+bool arrival_has_writer(const struct arrival *arrival);

@@ -1,0 +1,125 @@
+#include "watcher/manifest.h"
+
+#include "common/clock.h"
+#include "common/json.h"
+
+#include <string.h>
+
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+#define VERSION_KEY "dropload_manifest"
+enum { SHA256_DIGITS = 64, DEEPEST_MANIFEST = 16 };
+
+static void clear_promise(void *promise)
+{
+    g_free(((struct promise *)promise)->path);
+}
+
+void manifest_open(struct manifest *manifest)
+{
+    *manifest = (struct manifest){0, g_array_new(FALSE, TRUE, sizeof(struct promise))};
+    g_array_set_clear_func(manifest->promises, clear_promise);
+}
+
+void manifest_release(struct manifest *manifest)
+{
+    g_clear_pointer(&manifest->promises, g_array_unref);
+}
+
+static bool stays_inside(const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    for (char **name = names; *name; name++)
+        if (!**name || **name == '.')
+            return false;
+    return *names;
+}
+
+static bool add_promise(struct manifest *manifest, const char *path, const char *sha256, int64_t size, int64_t records)
+{
+    path += path && g_str_has_prefix(path, "./") ? 2 : 0;
+    if (!path || !stays_inside(path) || (sha256 && strspn(sha256, HEX_DIGITS) != SHA256_DIGITS))
+        return false;
+    struct promise promise = {g_strdup(path), "", size, records};
+    g_strlcpy(promise.sha256, sha256 ? sha256 : "", sizeof promise.sha256);
+    g_array_append_val(manifest->promises, promise);
+    return true;
+}
+
+/* yajl frees a tree by recursion, which a sender must not be able to drive off the stack. */
+static bool is_shallow(const char *text)
+{
+    bool in_string = false;
+    for (int depth = 0; *text; text++) {
+        if (in_string && *text == '\\' && text[1])
+            text++;
+        else if ((in_string ^= *text == '"'))
+            continue;
+        else if ((depth += (*text == '{' || *text == '[') - (*text == '}' || *text == ']')) > DEEPEST_MANIFEST)
+            return false;
+    }
+    return true;
+}
+
+enum manifest_result manifest_parse(const char *text, struct manifest *manifest, struct error *err)
+{
+    manifest_open(manifest);
+    g_autoptr(json_tree) tree = text && is_shallow(text) ? yajl_tree_parse(text, NULL, 0) : NULL;
+    int64_t version = json_get_number(tree, VERSION_KEY, 0);
+    json_tree *parts = json_get(tree, "parts", yajl_t_array);
+    if (tree && !version)
+        return MANIFEST_FOREIGN;
+    error_set(err, ERROR_DATA, "it is unreadable, cut, or not a manifest of format %d", MANIFEST_FORMAT_VERSION);
+    if (!parts || version != MANIFEST_FORMAT_VERSION)
+        return MANIFEST_BROKEN;
+    manifest->sequence = MAX(json_get_number(tree, "sequence", 0), 0);
+    for (size_t i = 0; i < parts->u.array.len; i++) {
+        json_tree *part = parts->u.array.values[i];
+        if (!add_promise(manifest, json_get_text(part, "path"), json_get_text(part, "sha256"),
+                         json_get_number(part, "size", -1), json_get_number(part, "records", -1))) {
+            error_set(err, ERROR_DATA, "its part %zu has a bad hash, or a path that is hidden or leads outside the folder", i + 1);
+            return MANIFEST_BROKEN;
+        }
+    }
+    err->kind = ERROR_NONE;
+    return MANIFEST_READ;
+}
+
+void manifest_parse_checksums(const char *text, struct manifest *manifest)
+{
+    manifest_open(manifest);
+    g_auto(GStrv) lines = g_strsplit_set(text ? text : "", "\r\n", -1);
+    for (char **line = lines; *line; line++)
+        if (strlen(*line) > SHA256_DIGITS + 1 && (*line)[SHA256_DIGITS] == ' ')
+            add_promise(manifest, *line + SHA256_DIGITS + 1 + !!strchr(" *", (*line)[SHA256_DIGITS + 1]), *line, -1, -1);
+}
+
+char *manifest_format(const struct manifest *manifest)
+{
+    g_autoptr(json_writer) json = json_begin(true);
+    g_autofree char *now = clock_format(g_get_real_time());
+    json_put_number(json, VERSION_KEY, MANIFEST_FORMAT_VERSION);
+    json_put_text(json, "created_at", now);
+    if (manifest->sequence)
+        json_put_number(json, "sequence", manifest->sequence);
+    json_begin_array(json, "parts");
+    for (size_t i = 0; i < manifest->promises->len; i++) {
+        const struct promise *promise = &g_array_index(manifest->promises, struct promise, i);
+        yajl_gen_map_open(json);
+        json_put_text(json, "path", promise->path);
+        json_put_number(json, "size", promise->size);
+        json_put_text(json, "sha256", promise->sha256);
+        if (promise->records >= 0)
+            json_put_number(json, "records", promise->records);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+    return g_strdup(json_end(json));
+}
+
+bool manifest_find_hash(const char *text, size_t digits, char hex[DIGEST_HEX_SIZE])
+{
+    for (size_t run = 0; text && *text; text += MAX(run, 1))
+        if ((run = strspn(text, HEX_DIGITS)) == digits)
+            return g_strlcpy(hex, text, digits + 1);
+    return false;
+}

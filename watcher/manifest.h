@@ -1,0 +1,32 @@
+/* Manifests and checksum files: lists of files, with what each must be. */
+#pragma once
+
+#include "common/drop.h"
+
+enum { MANIFEST_FORMAT_VERSION = 1 };
+#define MANIFEST_NAME "manifest.json"
+
+struct promise {
+    char *path; /* relative to the list's folder */
+    char sha256[DIGEST_HEX_SIZE];
+    int64_t size, records; /* -1 where not given */
+};
+
+struct manifest {
+    int64_t sequence; /* or 0 */
+    GArray *promises; /* struct promise */
+};
+
+enum manifest_result { MANIFEST_READ, MANIFEST_FOREIGN, MANIFEST_BROKEN };
+
+/* Both fill in `manifest`, which the caller releases whatever the result. */
+enum manifest_result manifest_parse(const char *text, struct manifest *manifest, struct error *err);
+/* Reads the output of sha256sum. Lines of any other form are passed over. */
+void manifest_parse_checksums(const char *text, struct manifest *manifest);
+void manifest_open(struct manifest *manifest);
+void manifest_release(struct manifest *manifest);
+/* The caller frees it. */
+char *manifest_format(const struct manifest *manifest);
+
+/* Copies the first run of exactly `digits` hexadecimal digits in a checksum file. False if it has none. */
+bool manifest_find_hash(const char *text, size_t digits, char hex[DIGEST_HEX_SIZE]);
