@@ -7,6 +7,8 @@ import struct
 import time
 
 BATCH, REPLY, ATTENTION, BULK, LOGIN, PRELOGIN = 0x01, 0x04, 0x06, 0x07, 0x10, 0x12
+RPC, TRANSACTION_MANAGER = 0x03, 0x0E
+CLIENT_PACKETS = (BATCH, RPC, ATTENTION, BULK, TRANSACTION_MANAGER, LOGIN, PRELOGIN)
 HEADER = struct.Struct(">BBHHBx")
 LAST_PACKET = 1
 
@@ -49,7 +51,7 @@ class Channel:
     def read_packet(self):
         """Returns the packet's type, its body, and whether it ends its message."""
         kind, status, size, _, _ = HEADER.unpack(self._read(HEADER.size))
-        if not HEADER.size <= size <= self.packet_size:
+        if kind not in CLIENT_PACKETS or not HEADER.size <= size <= self.packet_size:
             raise Closed
         return kind, self._read(size - HEADER.size), bool(status & LAST_PACKET)
 
