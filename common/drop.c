@@ -134,5 +134,8 @@ bool drop_verify(struct drop *drop, struct error *err)
     for (size_t i = 0; i < drop->parts->len; i++)
         if (!verify_part(drop_part(drop, i), err))
             return false;
-    return true;
+    if (!drop->aborted)
+        return true;
+    error_set(err, ERROR_INCOMPLETE, "%s is dated 1970, as rsync leaves a file that it has not finished", drop->name);
+    return error_hint(err, "send it again; if it is whole, `dropload replay` loads it");
 }

@@ -94,3 +94,13 @@ void log_output(const char *line)
 {
     put(stdout, line, false);
 }
+
+void log_output_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = text_printable(line);
+    log_output(printable);
+}

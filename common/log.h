@@ -16,3 +16,5 @@ bool log_is_interactive(void);
 void log_status(const char *line);
 /* Writes a whole line to standard output and flushes it. */
 void log_output(const char *line);
+/* The same for text that may hold anything: it is made printable first. */
+void log_output_line(const char *format, ...) G_GNUC_PRINTF(1, 2);

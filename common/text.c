@@ -87,3 +87,9 @@ size_t text_distance(const char *first, const char *second)
     }
     return row[width];
 }
+
+int text_compare(const void *first, const void *second, void *unused)
+{
+    (void)unused;
+    return strcmp(first, second);
+}

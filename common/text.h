@@ -24,3 +24,6 @@ size_t text_count(char *const *list);
 
 /* How many one-character edits turn one word into the other. */
 size_t text_distance(const char *first, const char *second);
+
+/* strcmp, for a GTree. */
+int text_compare(const void *first, const void *second, void *unused);

@@ -14,6 +14,7 @@ enum status {
     STATUS_FAILED,
     STATUS_HELD,
     STATUS_PARTIAL, /* only in the ledger: some steps of the drop are committed */
+    STATUS_STAGED,  /* only from `stage`: its rows are in staging files */
 };
 
 extern const char *const STATUS_NAMES[];

@@ -6,8 +6,10 @@
 #include "watcher/moves.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 struct batch {
     const struct zone *zone;
@@ -101,12 +103,30 @@ static void plan_departure(struct batch *batch, const struct departure *departur
         const struct companion *companion = &g_array_index(arrival->companions, struct companion, i);
         if (companion->shared)
             note_gone(batch, companion, drop);
-        else if (arrival->replayed)
+        else if (arrival->from_failed)
             moves_add_delete(batch->moves, AREA_FAILED, companion->path, companion->stamp);
         else
             send_file(batch, entry, deletes, PLACE_INBOX, companion->path, companion->stamp, companion->path, false);
     }
     record(batch, entry, !deletes, arrival->marked_set);
+}
+
+/* Asked first, since a move that can never be done would stay on the list and stop all others. */
+static bool check_movable(const struct drop *drop, struct error *err)
+{
+    for (size_t i = 0; i < drop->parts->len; i++) {
+        const struct drop_part *part = drop_part(drop, i);
+        auto_fd folder = files_open_parent(part->root, part->path, false);
+        struct stat outer;
+        struct stat file;
+        if (folder < 0 || faccessat(folder, ".", W_OK, AT_EACCESS) != 0 || fstat(folder, &outer) != 0 ||
+            fstatat(folder, files_base_name(part->path), &file, AT_SYMLINK_NOFOLLOW) != 0 ||
+            ((outer.st_mode & S_ISVTX) && geteuid() && geteuid() != outer.st_uid && geteuid() != file.st_uid && (errno = EPERM))) {
+            error_from_errno(err, "cannot move %s out of the inbox", part->name);
+            return error_hint(err, "give dropload write access to its folder, or set after_load = keep");
+        }
+    }
+    return true;
 }
 
 bool archive_drops(const struct zone *zone, const struct departure *departures, size_t count, struct error *err)
@@ -122,9 +142,10 @@ bool archive_drops(const struct zone *zone, const struct departure *departures, 
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count; i++) {
         struct error changed = {0};
-        if (drop_check_unchanged(departures[i].arrival->drop, &changed) && !arrival_has_writer(departures[i].arrival)) {
+        const struct arrival *arrival = departures[i].arrival;
+        if (drop_check_unchanged(arrival->drop, &changed) && check_movable(arrival->drop, &changed) && !arrival_has_writer(arrival))
             plan_departure(&(struct batch){zone, moves, taken}, &departures[i]);
-        } else if (changed.kind == ERROR_HOLD) {
+        if (changed.kind == ERROR_HOLD) {
             *err = changed;
             return false;
         }

@@ -267,3 +267,6 @@ CAST(CAST({value} AS DATETIME2(3)) AS NVARCHAR(50))
 
 -- name: at_least_digits
 ({column} >= 1{zeros}.0 OR {column} <= -1{zeros}.0)
+
+-- name: bytes
+0x{hex}

@@ -92,6 +92,9 @@ DELETE FROM {schema}._sdc_rejected WHERE _sdc_rejected_at < {before}
 -- name: list_tables
 SELECT DISTINCT table_name FROM {schema}._sdc_loads ORDER BY table_name
 
+-- name: highest
+SELECT {top} {text} FROM {table} WHERE {column} IS NOT NULL ORDER BY {order} DESC {limit}
+
 -- name: remove_staged
 DELETE FROM {stage} WHERE _sdc_position IN ({positions})
 

@@ -224,3 +224,6 @@ sdc_in_order({value})
 
 -- name: at_least_digits
 abs(CAST({column} AS REAL)) >= 1{zeros}.0
+
+-- name: bytes
+x'{hex}'

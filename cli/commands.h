@@ -1,0 +1,43 @@
+/* The commands, as data. */
+#pragma once
+
+#include "cli/tally.h"
+
+struct invocation {
+    struct config *config;
+    const struct settings *settings; /* the config's, for the whole program */
+    const GArray *flags;
+    char **operands;
+    const char *inbox; /* the operand or the setting, for commands that take one; may be NULL */
+};
+
+struct command {
+    const char *name, *operands;
+    size_t fewest_operands, most_operands;
+    bool uses_destination;
+    enum exit_status (*run)(const struct invocation *invocation);
+    const char *summary;
+};
+
+/* It ends with a NULL name. */
+extern const struct command COMMANDS[];
+
+enum exit_status command_watch(const struct invocation *invocation);
+enum exit_status command_load(const struct invocation *invocation);
+enum exit_status command_check(const struct invocation *invocation);
+enum exit_status command_stage(const struct invocation *invocation);
+enum exit_status command_manifest(const struct invocation *invocation);
+enum exit_status command_status(const struct invocation *invocation);
+enum exit_status command_rejects(const struct invocation *invocation);
+enum exit_status command_replay(const struct invocation *invocation);
+enum exit_status command_reset(const struct invocation *invocation);
+enum exit_status command_doctor(const struct invocation *invocation);
+enum exit_status command_init(const struct invocation *invocation);
+enum exit_status command_help(const struct invocation *invocation);
+
+/* For the commands that run a list of tasks once. It takes them over. */
+enum exit_status run_tasks(const struct invocation *invocation, GPtrArray *tasks, bool dry_run,
+                           bool (*settle)(void *context, struct task **tasks, size_t count, struct error *err));
+/* Takes the finished drops among `tasks` out of the inbox, or out of the failed folder. */
+bool depart(void *context, struct task **tasks, size_t count, struct error *err);
+void configure_log(const struct settings *settings, bool timestamps);

@@ -1,0 +1,256 @@
+#include "cli/lanes.h"
+
+#include "common/clock.h"
+
+enum { LARGEST_BATCH = 256, BATCH_BYTES = 4 << 20 };
+/* A parent's drop that lands this soon after its child's is still waited for. */
+static const int64_t TOGETHER_US = 5 * G_TIME_SPAN_SECOND;
+
+struct handled {
+    char *signature;
+    int64_t until_us; /* INT64_MAX unless it seemed incomplete */
+    bool offered;
+};
+
+static void free_handled(void *handled)
+{
+    g_free(((struct handled *)handled)->signature);
+    g_free(handled);
+}
+
+static void release_hold(struct lane *lane)
+{
+    g_clear_pointer(&lane->held_name, g_free);
+    g_clear_pointer(&lane->held_signature, g_free);
+    g_clear_pointer(&lane->held_reason, g_free);
+    lane->held_until_us = lane->held_tries = 0;
+}
+
+static void free_lane(void *data)
+{
+    struct lane *lane = data;
+    g_queue_clear_full(&lane->waiting, task_free);
+    release_hold(lane);
+    g_free(lane->key);
+    g_free(lane);
+}
+
+void lanes_open(struct lanes *lanes)
+{
+    *lanes = (struct lanes){g_ptr_array_new_with_free_func(free_lane), g_hash_table_new(g_str_hash, g_str_equal),
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_handled), 0};
+}
+
+void lanes_close(struct lanes *lanes)
+{
+    g_hash_table_unref(lanes->by_key);
+    g_ptr_array_unref(lanes->all);
+    g_hash_table_unref(lanes->parents);
+    g_hash_table_unref(lanes->handled);
+}
+
+static const char *identity(const struct task *task)
+{
+    return drop_part(task->request.drop, 0)->path;
+}
+
+static struct lane *lane_of(struct lanes *lanes, const struct task *task)
+{
+    g_autofree char *key = task_table_key(task);
+    struct lane *lane = g_hash_table_lookup(lanes->by_key, key);
+    if (!lane) {
+        lane = g_new0(struct lane, 1);
+        lane->key = g_steal_pointer(&key);
+        g_ptr_array_add(lanes->all, lane);
+        g_hash_table_insert(lanes->by_key, lane->key, lane);
+    }
+    return lane;
+}
+
+static struct task *first_in_turn(const struct lane *lane)
+{
+    for (GList *link = lane->waiting.head; link; link = link->next)
+        if (((struct task *)link->data)->ready || ((struct task *)link->data)->keeps_turn)
+            return link->data;
+    return NULL;
+}
+
+static gboolean is_not_offered(void *name, void *handled, void *unused)
+{
+    (void)name, (void)unused;
+    bool offered = ((struct handled *)handled)->offered;
+    ((struct handled *)handled)->offered = false;
+    return !offered;
+}
+
+/* Whether the task has nothing left to do. One that seemed incomplete only holds its place until its time comes. */
+static bool is_handled(const struct lanes *lanes, struct task *task, int64_t now_us)
+{
+    struct handled *handled = g_hash_table_lookup(lanes->handled, identity(task));
+    if (!handled)
+        return false;
+    handled->offered = true;
+    if (strcmp(handled->signature, task->signature) != 0) {
+        task->request.drop->newly_landed = true;
+        return false;
+    }
+    task->ready &= now_us >= handled->until_us;
+    return handled->until_us == INT64_MAX;
+}
+
+static void tidy(struct lanes *lanes)
+{
+    for (size_t i = lanes->all->len; i-- > 0;) {
+        struct lane *lane = lanes->all->pdata[i];
+        const struct task *first = first_in_turn(lane);
+        /* Moving a held drop away, or mending it, releases its table at once. */
+        if (!lane->running && (!first || g_strcmp0(first->signature, lane->held_signature) != 0))
+            release_hold(lane);
+        if (!lane->running && !lane->waiting.length) {
+            g_hash_table_remove(lanes->by_key, lane->key);
+            g_ptr_array_remove_index(lanes->all, (guint)i);
+        }
+    }
+    g_hash_table_foreach_remove(lanes->handled, is_not_offered, NULL);
+}
+
+bool lanes_offer(struct lanes *lanes, GPtrArray *tasks, int64_t now_us)
+{
+    g_autoptr(GHashTable) running = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < lanes->all->len; i++) {
+        struct lane *lane = lanes->all->pdata[i];
+        g_queue_clear_full(&lane->waiting, task_free);
+        for (size_t j = 0; lane->running && j < lane->running->len; j++)
+            g_hash_table_add(running, (char *)identity(lane->running->pdata[j]));
+    }
+    bool any_new = false;
+    for (size_t i = 0; i < tasks->len; i++) {
+        struct task *task = g_steal_pointer(&tasks->pdata[i]);
+        if (is_handled(lanes, task, now_us) || g_hash_table_contains(running, identity(task))) {
+            task_free(task);
+            continue;
+        }
+        struct lane *lane = lane_of(lanes, task);
+        any_new |= task->ready && (!lane->held_signature || !lane->held_until_us);
+        g_queue_push_tail(&lane->waiting, task);
+    }
+    tidy(lanes);
+    return any_new;
+}
+
+static bool descends_from(const struct lanes *lanes, const char *table, const char *ancestor, GHashTable *visited)
+{
+    const GPtrArray *parents = g_hash_table_add(visited, (char *)table) ? g_hash_table_lookup(lanes->parents, table) : NULL;
+    for (size_t i = 0; parents && i < parents->len; i++)
+        if (strcmp(parents->pdata[i], ancestor) == 0 || descends_from(lanes, parents->pdata[i], ancestor, visited))
+            return true;
+    return false;
+}
+
+static bool waits_for_parent(const struct lanes *lanes, const struct lane *lane, const struct task *task)
+{
+    const GPtrArray *parents = g_hash_table_lookup(lanes->parents, lane->key);
+    for (size_t i = 0; parents && i < parents->len; i++) {
+        const struct lane *parent = g_hash_table_lookup(lanes->by_key, parents->pdata[i]);
+        const struct task *first = !parent ? NULL : parent->running ? parent->running->pdata[0] : g_queue_peek_head((GQueue *)&parent->waiting);
+        if (!first || (!parent->held_until_us && first->first_seen_us > task->first_seen_us + TOGETHER_US))
+            continue;
+        g_autoptr(GHashTable) visited = g_hash_table_new(g_str_hash, g_str_equal);
+        if (!descends_from(lanes, parent->key, lane->key, visited)) /* in a circle, someone must go first */
+            return true;
+    }
+    return false;
+}
+
+static void take_batch(struct lane *lane)
+{
+    lane->running = g_ptr_array_new_with_free_func(task_free);
+    int64_t bytes = 0;
+    for (GList *link = lane->waiting.head, *next = NULL; link && lane->running->len < LARGEST_BATCH && bytes < BATCH_BYTES; link = next) {
+        struct task *task = link->data;
+        next = link->next;
+        if (!task->ready && task->keeps_turn)
+            return;
+        if (!task->ready)
+            continue;
+        bytes += drop_size(task->request.drop);
+        g_ptr_array_add(lane->running, task);
+        g_queue_delete_link(&lane->waiting, link);
+    }
+}
+
+struct lane *lanes_take(struct lanes *lanes, int64_t now_us)
+{
+    struct lane *best = NULL;
+    for (size_t i = 0; i < lanes->all->len; i++) {
+        struct lane *lane = lanes->all->pdata[i];
+        const struct task *first = lane->running || lane->held_until_us > now_us ? NULL : first_in_turn(lane);
+        if (first && first->ready && (!best || lane->turn < best->turn) && !waits_for_parent(lanes, lane, first))
+            best = lane;
+    }
+    if (best) {
+        best->turn = ++lanes->turns;
+        take_batch(best);
+    }
+    return best;
+}
+
+bool lanes_is_old_news(const struct lane *lane, const struct task *task)
+{
+    return g_strcmp0(lane->held_signature, task->signature) == 0 && g_strcmp0(lane->held_reason, task->request.outcome.error.message) == 0;
+}
+
+static void hold(struct lane *lane, const struct task *task, bool retries, int64_t now_us)
+{
+    int tries = lane->held_tries + 1;
+    release_hold(lane);
+    lane->held_tries = tries;
+    lane->held_until_us = retries ? now_us + clock_backoff_us(tries) : INT64_MAX;
+    lane->held_name = g_strdup(task->request.drop->name);
+    lane->held_signature = g_strdup(task->signature);
+    lane->held_reason = g_strdup(task->request.outcome.error.message);
+}
+
+void lanes_finish(struct lanes *lanes, struct lane *lane, size_t reached, bool retries, int64_t now_us)
+{
+    g_autoptr(GPtrArray) batch = g_steal_pointer(&lane->running);
+    for (size_t i = batch->len; i-- > 0;) {
+        struct task *task = batch->pdata[i];
+        const struct outcome *outcome = &task->request.outcome;
+        enum error_kind kind = outcome->status == STATUS_PENDING ? outcome->error.kind : ERROR_NONE;
+        bool held = outcome->status == STATUS_HELD || kind >= ERROR_HOLD;
+        if (i + 1 == reached && held)
+            hold(lane, task, retries, now_us);
+        else if (i + 1 == reached)
+            release_hold(lane);
+        if (i < reached && !held && kind != ERROR_CHANGED) {
+            struct handled handled = {g_strdup(task->signature), kind == ERROR_INCOMPLETE ? task->retry_us : INT64_MAX, false};
+            g_hash_table_insert(lanes->handled, g_strdup(identity(task)), g_memdup2(&handled, sizeof handled));
+        }
+        if (i < reached && (kind == ERROR_INCOMPLETE || kind == ERROR_CHANGED))
+            task->ready = false; /* it holds its place until the next scan */
+        if (i >= reached || held || !task->ready)
+            g_queue_push_head(&lane->waiting, g_steal_pointer(&batch->pdata[i]));
+    }
+}
+
+int64_t lanes_next_retry(const struct lanes *lanes, int64_t now_us)
+{
+    int64_t next = INT64_MAX;
+    for (size_t i = 0; i < lanes->all->len; i++) {
+        const struct lane *lane = lanes->all->pdata[i];
+        next = lane->held_until_us > now_us ? MIN(next, lane->held_until_us) : next;
+    }
+    return next == INT64_MAX ? 0 : next;
+}
+
+size_t lanes_busy(const struct lanes *lanes)
+{
+    size_t busy = 0;
+    for (size_t i = 0; i < lanes->all->len; i++) {
+        const struct lane *lane = lanes->all->pdata[i];
+        busy += lane->running || lane->waiting.length;
+    }
+    return busy;
+}

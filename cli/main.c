@@ -1,0 +1,83 @@
+/* Reads the command line and the settings, and runs one command. */
+#include "cli/commands.h"
+#include "common/stop.h"
+#include "common/text.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+static void on_stop_signal(int number)
+{
+    (void)number;
+    stop_request();
+}
+
+static void prepare_process(void)
+{
+    /* Only for libarchive, which converts members' names by it. Numbers and dates stay in the C locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    struct sigaction stop = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &stop, NULL);
+    sigaction(SIGINT, &stop, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGIO, SIG_IGN); /* a writer that breaks a lease sends it */
+}
+
+static const struct command *find_command(const char *name, struct error *err)
+{
+    const struct command *nearest = COMMANDS;
+    for (const struct command *command = COMMANDS; command->name; command++) {
+        if (strcmp(command->name, name) == 0)
+            return command;
+        if (text_distance(name, command->name) < text_distance(name, nearest->name))
+            nearest = command;
+    }
+    error_set(err, ERROR_USAGE, "there is no command \"%s\"", name);
+    error_hint(err, "did you mean %s? `dropload --help` lists them all", nearest->name);
+    return NULL;
+}
+
+static enum exit_status run(const GArray *flags, char **words)
+{
+    struct error err = {0};
+    const struct command *command = find_command(words[0], &err);
+    if (!command)
+        return exit_with(&err);
+    size_t count = text_count(words + 1);
+    if (count < command->fewest_operands || count > command->most_operands) {
+        error_set(&err, ERROR_USAGE, "usage: dropload %s %s", command->name, command->operands);
+        return exit_with(&err);
+    }
+    struct config *config = config_load(flags, &err);
+    enum exit_status status = EXIT_USAGE;
+    if (config && (!command->uses_destination || db_check_destination(&config->program->destination, &err))) {
+        const struct settings *settings = config->program;
+        configure_log(settings, false);
+        status = command->run(&(struct invocation){config, settings, flags, words + 1, count ? words[1] : settings->inbox});
+    } else {
+        log_error(&err);
+    }
+    config_unref(config);
+    return status;
+}
+
+int main(int count, char **arguments)
+{
+    prepare_process();
+    if (count > 1 && strcmp(arguments[1], "--version") == 0)
+        return puts("dropload " DROPLOAD_VERSION) < 0;
+    if (text_listed(arguments, "--help") || text_listed(arguments, "-h"))
+        return command_help(&(struct invocation){.operands = (char *[]){NULL}});
+    struct error err = {0};
+    g_autoptr(GArray) flags = g_array_new(FALSE, FALSE, sizeof(struct assignment));
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    if (!config_parse_flags(arguments + (count > 0), flags, words, &err))
+        return exit_with(&err);
+    if (words->len)
+        return run(flags, (char **)words->pdata);
+    error_set(&err, ERROR_USAGE, "usage: dropload COMMAND [OPERAND...] [--SETTING VALUE...]");
+    error_hint(&err, "`dropload --help` lists the commands and settings");
+    return exit_with(&err);
+}

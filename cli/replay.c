@@ -1,0 +1,86 @@
+/* `replay`: loads drops from the failed folder or the archive, under their own names and in their own order. */
+#include "cli/commands.h"
+#include "watcher/journal.h"
+
+#include <fnmatch.h>
+
+/* NULL if its files are gone, or no feed takes it. */
+static struct arrival *arrival_of(struct config *config, const struct zone *zone, const struct journal_entry *entry, GHashTable *taken)
+{
+    const struct stored_file *files = &g_array_index(entry->files, struct stored_file, 0);
+    struct file_rules rules = entry->files->len && *files->name ? config_rules_for(config, files->name) : (struct file_rules){0};
+    g_autofree char *table = rules.table;
+    if (!rules.feed)
+        return NULL;
+    struct arrival *arrival = arrival_new(entry->name, rules.feed, table);
+    struct drop *drop = arrival->drop;
+    size_t missing = 0;
+    for (const struct stored_file *file = files; file < files + entry->files->len; file++) {
+        struct stamp stamp;
+        /* A failed drop that was replayed leaves its path free for a later one. */
+        bool is_own = file->area == AREA_ARCHIVE || g_hash_table_add(taken, file->path);
+        bool found = is_own && files_stamp_beneath(zone->areas[file->area], file->path, &stamp);
+        missing += *file->name && !found;
+        if (found && *file->name)
+            drop_add_part(drop, file->name, zone->areas[file->area], file->path, stamp);
+        else if (found && file->area == AREA_FAILED)
+            arrival_add_companion(arrival, file->path, stamp, false);
+    }
+    drop->is_set = entry->is_set;
+    drop->landed_us = entry->landed_us;
+    arrival->from_failed = entry->area == AREA_FAILED;
+    drop->newly_landed = drop->watched = drop->vouched = true;
+    if (!missing)
+        return arrival;
+    if (entry->area == AREA_ARCHIVE)
+        log_write(LOG_NOTICE, "%s is not replayed: %zu of its files are gone from the archive", entry->name, missing);
+    arrival_free(arrival);
+    return NULL;
+}
+
+static bool is_wanted(const struct settings *settings, const struct journal_entry *entry)
+{
+    return (settings->from == REPLAY_ALL || (settings->from == REPLAY_FAILED) == (entry->area == AREA_FAILED)) &&
+           (!settings->file || fnmatch(settings->file, entry->name, 0) == 0 || fnmatch(settings->file, files_base_name(entry->name), 0) == 0);
+}
+
+static GPtrArray *replay_tasks(struct config *config, struct zone *zone, struct error *err)
+{
+    auto_fd lock = zone_lock(zone);
+    g_autoptr(GPtrArray) entries = journal_read(zone, err);
+    if (!entries)
+        return NULL;
+    GPtrArray *tasks = g_ptr_array_new_with_free_func(task_free);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = entries->len; i-- > 0;) {
+        struct arrival *arrival = is_wanted(config->program, entries->pdata[i]) ? arrival_of(config, zone, entries->pdata[i], taken) : NULL;
+        if (!arrival)
+            continue;
+        struct task *task = task_new(arrival, config, zone);
+        task->request.replayed = true;
+        g_ptr_array_add(tasks, task);
+    }
+    for (size_t i = 0; i < tasks->len / 2; i++) {
+        void *first = tasks->pdata[i];
+        tasks->pdata[i] = tasks->pdata[tasks->len - 1 - i];
+        tasks->pdata[tasks->len - 1 - i] = first;
+    }
+    return tasks;
+}
+
+enum exit_status command_replay(const struct invocation *invocation)
+{
+    struct error err = {0};
+    if (!invocation->inbox) {
+        error_set(&err, ERROR_USAGE, "replay needs the inbox, as an operand or as the setting inbox");
+        return exit_with(&err);
+    }
+    struct zone *zone = zone_open(invocation->inbox, invocation->settings->areas, ZONE_READ_STATE, &err);
+    g_autoptr(GPtrArray) tasks = zone ? replay_tasks(invocation->config, zone, &err) : NULL;
+    zone_unref(zone);
+    if (!tasks)
+        return exit_with(&err);
+    if (!tasks->len)
+        log_write(LOG_NOTICE, "there is no drop to replay; see the settings from and file, and give the inbox itself");
+    return run_tasks(invocation, tasks, false, depart);
+}

@@ -1,0 +1,128 @@
+#include "loader/inspect.h"
+
+#include "loader/catalog.h"
+#include "loader/sql.h"
+#include "stage/names.h"
+
+static void add_name(void *names, const char *const *cells, size_t count)
+{
+    (void)count;
+    g_ptr_array_add(names, g_strdup(cells[0]));
+}
+
+static void clear_state(void *state)
+{
+    g_array_unref(((struct table_state *)state)->unsettled);
+}
+
+static bool find_highest(struct db *db, struct table_state *state, struct error *err)
+{
+    if (!state->last_load.replication_key)
+        return true;
+    struct target *target = catalog_read(db, state->name, err);
+    if (!target)
+        return false;
+    const struct column *column = table_find_field(target->table, state->last_load.replication_key);
+    const char *name = column && !column->removed ? sql_name(db, column->name) : NULL;
+    bool done = !name || db_text(db, SQL(db, "highest", "text", sql_as_text(db, name, column->type), "table", target->sql, "column",
+                                     name, "order", sql_in_order(db, name, column->type), "rows", "1"),
+                                 &state->highest_replication_key, err);
+    catalog_free(target);
+    return done;
+}
+
+GArray *inspect_tables(struct db *db, struct error *err)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) states = g_array_new(FALSE, TRUE, sizeof(struct table_state));
+    g_array_set_clear_func(states, clear_state);
+    bool exists = false;
+    if (!ledger_exists(db, &exists, err) || (exists && !db_each(db, SQL(db, "list_tables", NULL), add_name, names, err)))
+        return NULL;
+    for (size_t i = 0; i < names->len; i++) {
+        struct table_state *state = &g_array_index(g_array_set_size(states, (guint)i + 1), struct table_state, i);
+        state->name = db_keep(db, g_strdup(names->pdata[i]));
+        state->unsettled = g_array_new(FALSE, FALSE, sizeof(struct entry));
+        if (!ledger_find(db, state->name, STATUS_NAMES[STATUS_LOADED], NULL, NULL, &state->last_load, err) ||
+            !ledger_list_unsettled(db, state->name, state->unsettled, err) || !find_highest(db, state, err))
+            return NULL;
+    }
+    return g_steal_pointer(&states);
+}
+
+struct reject_reader {
+    void (*each)(void *, const struct stored_reject *);
+    void *context;
+};
+
+static void read_reject(void *context, const char *const *cells, size_t count)
+{
+    (void)count;
+    enum { TABLE, LOAD_ID, REJECTED_AT, FILE_NAME, LINE, REASON, RECORD, HEADING, POSITION };
+    const struct reject_reader *reader = context;
+    reader->each(reader->context, &(struct stored_reject){cells[TABLE], cells[REJECTED_AT], cells[FILE_NAME], cells[REASON],
+                                                          cells[RECORD] ? cells[RECORD] : "", cells[HEADING], sql_to_number(cells[LOAD_ID]),
+                                                          sql_to_number(cells[LINE]), sql_to_number(cells[POSITION]) >= 0});
+}
+
+bool inspect_rejects(struct db *db, const char *table, int64_t load_id, void (*each)(void *, const struct stored_reject *),
+                     void *context, struct error *err)
+{
+    struct sql_list conditions = {0};
+    if (table)
+        sql_add(db, &conditions, sql_format(db, "table_name = %s", sql_text(db, table)));
+    if (load_id)
+        sql_add(db, &conditions, sql_format(db, "load_id = %ld", load_id));
+    bool exists = false;
+    const char *sql = SQL(db, "list_rejects", "rejected_at", SQL(db, "as_text", "value", "_sdc_rejected_at"), "where", sql_all(db, &conditions));
+    return ledger_exists(db, &exists, err) && (!exists || db_each(db, sql, read_reject, &(struct reject_reader){each, context}, err));
+}
+
+bool inspect_expire_rejects(struct db *db, int64_t before_us, struct error *err)
+{
+    bool exists = false;
+    return ledger_exists(db, &exists, err) && (!exists || db_run(db, SQL(db, "expire_rejects", "before", sql_time(db, before_us)), err));
+}
+
+char *inspect_table_key(const char *schema, const char *table)
+{
+    g_autofree char *lower = g_utf8_strdown(schema ? schema : "", -1);
+    g_autofree char *cleaned = name_clean(table, strlen(table));
+    return g_strconcat(lower, ".", cleaned, NULL);
+}
+
+static void add_reference(void *parents, const char *const *cells, size_t count)
+{
+    (void)count;
+    if (!cells[1] || !cells[3])
+        return;
+    g_autofree char *child = inspect_table_key(cells[0], cells[1]);
+    GPtrArray *list = g_hash_table_lookup(parents, child);
+    if (!list)
+        g_hash_table_insert(parents, g_steal_pointer(&child), list = g_ptr_array_new_with_free_func(g_free));
+    g_ptr_array_add(list, inspect_table_key(cells[2], cells[3]));
+}
+
+bool inspect_references(struct db *db, GHashTable *parents, struct error *err)
+{
+    return db_each(db, SQL(db, "list_references", NULL), add_reference, parents, err);
+}
+
+bool inspect_reset(struct db *db, const char *table, struct error *err)
+{
+    struct target *target = ledger_prepare(db, err) && db_lock(db, table, err) ? catalog_read(db, table, err) : NULL;
+    if (!target)
+        return false;
+    struct entry any = {0};
+    bool done = ledger_find(db, table, NULL, NULL, NULL, &any, err);
+    if (done && target->table->exists && !target->table->made) {
+        error_set(err, ERROR_HOLD, "dropload did not make the table %s, and will not drop it", table);
+        done = error_hint(err, "drop it yourself, if that is meant; `reset` then forgets its loads");
+    } else if (done && !target->table->exists && !any.load_id) {
+        done = error_set(err, ERROR_HOLD, "there is no table %s", table);
+    }
+    done = done && db_run(db, SQL(db, "drop_table", "table", target->sql), err) &&
+           db_run(db, SQL(db, "forget_table", "name", sql_text(db, table), "loads", "1 = 1"), err) && db_commit(db, err);
+    catalog_free(target);
+    return done;
+}
