@@ -29,4 +29,19 @@ $(BUILD)/%.o: %.c Makefile
 $(BUILD)/loader/templates.o: $(wildcard loader/*/*.sql)
 $(BUILD)/loader/templates.o: override CFLAGS += -fno-lto
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+include tests/rules.mk
+-include packaging/rules.mk tests/faults/rules.mk bench/rules.mk
+
+.PHONY: demo clean help
+demo: ## Watch a scratch inbox, drop the samples in, and show the result; TO=mssql://... for a server
+	@packaging/install-packages build demo
+	@$(MAKE) --no-print-directory
+	@samples/demo $(BUILD)/dropload $(TO)
+
+clean: ## Remove everything that was built
+	rm -rf $(BUILD)
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
+
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)

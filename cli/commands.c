@@ -5,23 +5,34 @@
 
 const struct command COMMANDS[] = {
     {"watch", "[DIR]", 0, 1, true, command_watch, "Loads drops as they land in a folder, and archives them."},
-    {"load", "PATH...", 1, SIZE_MAX, true, command_load, "Loads files, folders or standard input (-), and leaves them in place. Safe to run again."},
-    {"check", "PATH...", 1, SIZE_MAX, true, command_check, "Shows the schema changes, counts and rejects that a load would give, and changes nothing."},
-    {"stage", "FILE --out DIR", 1, 1, false, command_stage, "Converts a drop to native bcp files and a CREATE TABLE. Needs no database."},
+    {"load", "PATH...", 1, SIZE_MAX, true, command_load,
+     "Loads files, folders or standard input (-), and leaves them in place. Safe to run again."},
+    {"check", "PATH...", 1, SIZE_MAX, true, command_check,
+     "Shows the schema changes, counts and rejects that a load would give, and changes nothing."},
+    {"stage", "FILE --out DIR", 1, 1, false, command_stage,
+     "Converts a drop to native bcp files and a CREATE TABLE. Needs no database."},
     {"manifest", "DIR", 1, 1, false, command_manifest, "Writes the manifest of a folder, on the sending side."},
-    {"status", "[DIR]", 0, 1, true, command_status, "Shows each table's last load, and what is waiting, held, failed or overdue."},
-    {"rejects", "", 0, 0, true, command_rejects, "Lists rejected records; with --out, exports them to be corrected and dropped again."},
+    {"status", "[DIR]", 0, 1, true, command_status,
+     "Shows each table's last load, and what is waiting, held, failed or overdue."},
+    {"rejects", "", 0, 0, true, command_rejects,
+     "Lists rejected records; with --out, exports them to be corrected and dropped again."},
     {"replay", "[DIR]", 0, 1, true, command_replay, "Loads an inbox's failed or archived drops again, in their order."},
-    {"reset", "TABLE --yes", 1, 1, true, command_reset, "Drops a table that dropload made, and forgets its key, columns and loads."},
-    {"doctor", "[DIR]", 0, 1, false, command_doctor, "Checks the settings, the folders and the server, with a trial load that it rolls back."},
+    {"reset", "TABLE --yes", 1, 1, true, command_reset,
+     "Drops a table that dropload made, and forgets its key, columns and loads."},
+    {"doctor", "[DIR]", 0, 1, false, command_doctor,
+     "Checks the settings, the folders and the server, with a trial load that it rolls back."},
     {"init", "DIR", 1, 1, false, command_init, "Writes a config with a feed for each kind of sample file in a folder."},
-    {"help", "[man|bash|markdown]", 0, 1, false, command_help, "Shows this text, or writes it as a man page, bash completion or Markdown."},
+    {"help", "[man|bash|markdown]", 0, 1, false, command_help,
+     "Shows this text, or writes it as a man page, bash completion or Markdown."},
     {0},
 };
 
 void configure_log(const struct settings *settings, bool timestamps)
 {
-    log_configure(settings->verbose ? LOG_SQL : settings->quiet ? LOG_NOTICE : LOG_INFO, settings->log_format, timestamps);
+    log_configure(settings->verbose ? LOG_SQL
+                  : settings->quiet ? LOG_NOTICE
+                                    : LOG_INFO,
+                  settings->log_format, timestamps);
 }
 
 enum exit_status run_tasks(const struct invocation *invocation, GPtrArray *tasks, bool dry_run,
@@ -39,7 +50,8 @@ enum exit_status run_tasks(const struct invocation *invocation, GPtrArray *tasks
     dispatch_close(dispatch);
     struct error err = {0};
     bool finished = (!settings->receipt || tally_write_receipt(tally, settings->receipt, &err)) &&
-                    (!settings->metrics_file || dry_run || tally_write_metrics(tally, settings->metrics_file, waiting, held, &err)) &&
+                    (!settings->metrics_file || dry_run ||
+                     tally_write_metrics(tally, settings->metrics_file, waiting, held, &err)) &&
                     (!waiting || stop_check(&err));
     enum exit_status status = finished ? tally_exit_status(tally) : exit_with(&err);
     tally_free(tally);
@@ -56,7 +68,8 @@ bool depart(void *context, struct task **tasks, size_t count, struct error *err)
         const struct outcome *outcome = &tasks[i]->request.outcome;
         const struct arrival *arrival = tasks[i]->arrival;
         bool failed = outcome->status == STATUS_FAILED;
-        bool stays = tasks[i]->request.replayed ? failed || !arrival->from_failed : tasks[i]->settings->after_load == AFTER_LOAD_KEEP;
+        bool stays = tasks[i]->request.replayed ? failed || !arrival->from_failed
+                                                : tasks[i]->settings->after_load == AFTER_LOAD_KEEP;
         if (outcome->status == STATUS_PENDING || outcome->status == STATUS_HELD || stays)
             continue;
         g_autofree char *reason = failed ? error_describe(&outcome->error) : NULL;

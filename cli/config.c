@@ -66,7 +66,8 @@ static bool read_heading(char *line, GPtrArray *sections, struct section **curre
         return true;
     }
     *current = sections->pdata[0];
-    return strcmp(title, "dropload") == 0 || error_set(err, ERROR_USAGE, "[%s] is neither [dropload] nor [feed NAME]", title);
+    return strcmp(title, "dropload") == 0 ||
+           error_set(err, ERROR_USAGE, "[%s] is neither [dropload] nor [feed NAME]", title);
 }
 
 static bool read_line(char *line, GPtrArray *sections, struct section **current, GPtrArray *kept, struct error *err)
@@ -117,7 +118,8 @@ static bool assign_all(const GArray *assignments, struct settings *settings, GPt
     return true;
 }
 
-static struct settings *combine(const struct section *top, const struct section *own, const GArray *flags, GPtrArray *kept, struct error *err)
+static struct settings *combine(const struct section *top, const struct section *own, const GArray *flags,
+                                GPtrArray *kept, struct error *err)
 {
     struct settings *settings = g_new0(struct settings, 1);
     g_ptr_array_add(kept, settings);
@@ -126,7 +128,8 @@ static struct settings *combine(const struct section *top, const struct section 
     for (const struct setting *setting = SETTINGS; setting->name; setting++)
         if (setting->initial)
             setting_assign(setting, setting->initial, settings, kept, err);
-    bool valid = assign_all(top->assignments, settings, kept, err) && (own == top || assign_all(own->assignments, settings, kept, err)) &&
+    bool valid = assign_all(top->assignments, settings, kept, err) &&
+                 (own == top || assign_all(own->assignments, settings, kept, err)) &&
                  assign_all(flags, settings, kept, err) && settings_check(settings, err);
     return valid ? settings : NULL;
 }
@@ -139,7 +142,8 @@ static bool fill(struct config *config, const GArray *flags, struct error *err)
     if (!assign_all(flags, &given, config->kept, err))
         return false;
     const char *path = given.config ? given.config : g_getenv("DROPLOAD_CONFIG");
-    if ((path && *path && !read_file(path, sections, config->kept, err)) || !(config->program = combine(top, top, flags, config->kept, err)))
+    if ((path && *path && !read_file(path, sections, config->kept, err)) ||
+        !(config->program = combine(top, top, flags, config->kept, err)))
         return false;
     for (size_t i = 1; i < sections->len; i++) {
         struct settings *feed = combine(top, sections->pdata[i], flags, config->kept, err);
@@ -195,7 +199,8 @@ struct file_rules config_rules_for(void *config, const char *path)
         if (!takes(feed, path))
             continue;
         g_autofree char *table = feed->table ? g_strdup(feed->table) : file_name_table(path);
-        return (struct file_rules){feed, name_clean(table, strlen(table)), feed->complete, feed->feed.mode == MODE_OVERWRITE};
+        return (struct file_rules){feed, name_clean(table, strlen(table)), feed->complete,
+                                   feed->feed.mode == MODE_OVERWRITE};
     }
     return (struct file_rules){0};
 }

@@ -169,7 +169,9 @@ static void *run_worker(void *data)
 struct dispatch *dispatch_open(const struct dispatch_options *options)
 {
     struct dispatch *dispatch = g_new(struct dispatch, 1);
-    *dispatch = (struct dispatch){.options = *options, .lock = PTHREAD_MUTEX_INITIALIZER, .workers = g_new0(struct worker, (size_t)options->jobs)};
+    *dispatch = (struct dispatch){.options = *options,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .workers = g_new0(struct worker, (size_t)options->jobs)};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -254,7 +256,8 @@ static void report_stranded(const struct dispatch *dispatch, const struct lane *
             continue;
         outcome_release(outcome);
         outcome->status = STATUS_HELD;
-        error_set(&outcome->error, ERROR_HOLD, "it waits behind %s", lane->held_name ? lane->held_name : "a table that its own references");
+        error_set(&outcome->error, ERROR_HOLD, "it waits behind %s",
+                  lane->held_name ? lane->held_name : "a table that its own references");
         tally_add(dispatch->options.tally, task);
     }
 }

@@ -16,7 +16,8 @@ struct examination {
     enum exit_status status;
 };
 
-static void say(struct examination *exam, enum verdict verdict, const char *subject, const char *finding, const char *fix)
+static void say(struct examination *exam, enum verdict verdict, const char *subject, const char *finding,
+                const char *fix)
 {
     static const char *const WORDS[] = {"ok", "note", "problem"};
     if (verdict == VERDICT_PROBLEM && !exam->status)
@@ -52,7 +53,8 @@ static void check_settings(struct examination *exam)
         for (size_t j = 0; j < G_N_ELEMENTS(commands); j++) {
             g_autofree char *found = commands[j] ? g_find_program_in_path(commands[j][0]) : NULL;
             if (commands[j] && !found)
-                say(exam, VERDICT_PROBLEM, commands[j][0], "there is no such program", "install it, or give its whole path");
+                say(exam, VERDICT_PROBLEM, commands[j][0], "there is no such program",
+                    "install it, or give its whole path");
         }
     }
     struct stat status;
@@ -83,11 +85,13 @@ static void check_leases(struct examination *exam, const struct zone *zone, cons
         const char *path = ((struct listed_file *)listing->files->pdata[i])->path;
         auto_fd fd = files_open_beneath(zone->inbox, path, O_RDONLY);
         if (fd < 0 && errno == EACCES) {
-            say(exam, VERDICT_PROBLEM, path, "it cannot be read", "put this user in the senders' group, and give them the umask 007");
+            say(exam, VERDICT_PROBLEM, path, "it cannot be read",
+                "put this user in the senders' group, and give them the umask 007");
             return;
         }
         if (fd >= 0 && fcntl(fd, F_SETLEASE, F_RDLCK) != 0 && errno == EACCES) {
-            say(exam, VERDICT_NOTE, "open uploads", "a stalled upload of another user's cannot be told from a finished one",
+            say(exam, VERDICT_NOTE, "open uploads",
+                "a stalled upload of another user's cannot be told from a finished one",
                 "give dropload CAP_LEASE, as its systemd unit does, or set complete");
             return;
         }
@@ -104,15 +108,18 @@ static void check_inbox(struct examination *exam)
         g_file_get_contents("/proc/sys/fs/inotify/max_user_watches", &limit, NULL, NULL);
         size_t watches = limit ? g_ascii_strtoull(limit, NULL, 10) : 0;
         g_autofree char *finding = g_strdup_printf("%zu folders, and a limit of %zu watches", exam->folders, watches);
-        say(exam, VERDICT_OK, "inbox", zone_is_remote(zone->inbox) ? "a network mount, which is polled" : "a local folder", NULL);
-        say(exam, watches >= 2 * exam->folders ? VERDICT_OK : VERDICT_NOTE, "inotify", finding, "raise fs.inotify.max_user_watches with sysctl");
+        say(exam, VERDICT_OK, "inbox",
+            zone_is_remote(zone->inbox) ? "a network mount, which is polled" : "a local folder", NULL);
+        say(exam, watches >= 2 * exam->folders ? VERDICT_OK : VERDICT_NOTE, "inotify", finding,
+            "raise fs.inotify.max_user_watches with sysctl");
         check_leases(exam, zone, &listing);
     } else {
         say_error(exam, "inbox", &err, "make the folder, and let this user read and write it");
     }
     for (int area = 0; zone && area < AREAS; area++)
         if (zone->areas[area] >= 0 && faccessat(zone->areas[area], ".", W_OK, AT_EACCESS) != 0)
-            say(exam, VERDICT_PROBLEM, AREA_NAMES[area], "the folder cannot be written", "give this user write access to it");
+            say(exam, VERDICT_PROBLEM, AREA_NAMES[area], "the folder cannot be written",
+                "give this user write access to it");
     listing_release(&listing);
     zone_unref(zone);
 }
@@ -122,10 +129,15 @@ static void check_transport(struct examination *exam)
     enum tls tls = exam->invocation->settings->destination.tls;
     const char *version = mssql_library_version();
     static const char *const FINDINGS[] = {"the session is encrypted, and the certificate and host name are checked",
-                                           "the certificate is not checked", "the password and the data go in clear text"};
-    say(exam, strstr(version, "v1.3.17") && strstr(exam->invocation->settings->destination.to, ".windows.net") ? VERDICT_NOTE : VERDICT_OK,
-        "FreeTDS", version, "this version cannot follow Azure's redirect: use the Proxy connection policy, or FreeTDS 1.3.18 or later");
-    say(exam, tls == TLS_VERIFY ? VERDICT_OK : VERDICT_NOTE, "TLS", FINDINGS[tls], "set tls = verify, with ca_file if the CA is your own");
+                                           "the certificate is not checked",
+                                           "the password and the data go in clear text"};
+    say(exam,
+        strstr(version, "v1.3.17") && strstr(exam->invocation->settings->destination.to, ".windows.net") ? VERDICT_NOTE
+                                                                                                         : VERDICT_OK,
+        "FreeTDS", version,
+        "this version cannot follow Azure's redirect: use the Proxy connection policy, or FreeTDS 1.3.18 or later");
+    say(exam, tls == TLS_VERIFY ? VERDICT_OK : VERDICT_NOTE, "TLS", FINDINGS[tls],
+        "set tls = verify, with ca_file if the CA is your own");
 }
 
 static void check_destination(struct examination *exam)
@@ -150,7 +162,8 @@ static void check_destination(struct examination *exam)
         if (version && g_hash_table_size(tried) == 1)
             say(exam, VERDICT_OK, "connection", version, NULL);
         if (passed)
-            say(exam, VERDICT_OK, subject, "every type came back exactly from a bulk copy and an upsert; all was rolled back", NULL);
+            say(exam, VERDICT_OK, subject,
+                "every type came back exactly from a bulk copy and an upsert; all was rolled back", NULL);
         else
             say_error(exam, version ? subject : "connection", &err,
                       "the user needs CREATE TABLE, and ALTER, SELECT, INSERT, UPDATE and DELETE on the schema");

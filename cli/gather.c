@@ -45,7 +45,8 @@ static char *name_in_feed(struct config *config, const char *path, struct file_r
     return NULL;
 }
 
-static bool add_file(struct config *config, const char *path, const struct stat *status, GPtrArray *tasks, struct error *err)
+static bool add_file(struct config *config, const char *path, const struct stat *status, GPtrArray *tasks,
+                     struct error *err)
 {
     bool is_input = strcmp(path, "-") == 0;
     bool is_pipe = is_input || !S_ISREG(status->st_mode);
@@ -63,7 +64,7 @@ static bool add_file(struct config *config, const char *path, const struct stat 
     struct arrival *arrival = arrival_new(name, rules.feed, table);
     struct drop_part *part = drop_add_part(arrival->drop, name, AT_FDCWD, path, stamp_of(status));
     auto_fd pipe = is_pipe && !is_input ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    bool added = !is_pipe ? read_checksums_beside(part, err)
+    bool added = !is_pipe                ? read_checksums_beside(part, err)
                  : is_input || pipe >= 0 ? spool_pipe(part, is_input ? STDIN_FILENO : pipe, err)
                                          : error_from_errno(err, "cannot open %s", path);
     arrival->drop->newly_landed = is_pipe;
@@ -95,7 +96,8 @@ static bool verify_arrivals(const struct scan *scan, struct error *err)
     for (size_t i = 0; i < scan->arrivals->len; i++) {
         const struct arrival *arrival = scan->arrivals->pdata[i];
         if (arrival->lacks)
-            return error_set(err, ERROR_DATA, "nothing is loaded: %s is not whole: %s", arrival->drop->name, arrival->lacks);
+            return error_set(err, ERROR_DATA, "nothing is loaded: %s is not whole: %s", arrival->drop->name,
+                             arrival->lacks);
         if (drop_part(arrival->drop, 0)->promised_size >= 0 && !drop_verify(arrival->drop, err))
             return error_prefix(err, "nothing is loaded");
     }
@@ -106,7 +108,8 @@ static bool add_folder(struct config *config, const char *path, bool verifies, G
 {
     struct zone *zone = zone_open(path, config->program->areas, ZONE_PLAIN_FOLDER, err);
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    struct scan_rules rules = {.rules_for = rules_in_folder, .context = &(struct folder){config, (char *)files_base_name(whole)}};
+    struct scan_rules rules = {.rules_for = rules_in_folder,
+                               .context = &(struct folder){config, (char *)files_base_name(whole)}};
     struct scan scan = {0};
     bool done = zone && scan_run(&scan, zone, &rules, err) && (!verifies || verify_arrivals(&scan, err));
     for (size_t i = 0; done && i < scan.listing.others->len; i++)
@@ -133,7 +136,8 @@ GPtrArray *gather_paths(struct config *config, char *const *paths, bool verifies
             return NULL;
         }
         size_t first = tasks->len;
-        if (!(S_ISDIR(status.st_mode) ? add_folder(config, *paths, verifies, tasks, err) : add_file(config, *paths, &status, tasks, err)))
+        if (!(S_ISDIR(status.st_mode) ? add_folder(config, *paths, verifies, tasks, err)
+                                      : add_file(config, *paths, &status, tasks, err)))
             return NULL;
         /* Files that are named one by one arrive in that order. */
         if (!S_ISDIR(status.st_mode) && tasks->len > first)

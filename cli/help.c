@@ -142,17 +142,23 @@ static void print_completion(void)
         g_autofree char *flag = flag_of(setting);
         printf("%s ", flag);
     }
-    printf("'\n    fi\n    mapfile -t COMPREPLY < <(compgen -W \"$choices\" -- \"$word\")\n}\ncomplete -o default -F _dropload dropload\n");
+    printf("'\n    fi\n    mapfile -t COMPREPLY < <(compgen -W \"$choices\" -- \"$word\")\n}\ncomplete -o default -F "
+           "_dropload dropload\n");
 }
 
 enum exit_status command_help(const struct invocation *invocation)
 {
     static const struct style STYLES[] = {
-        {"text", "dropload " ABOUT ".\n\nUsage: dropload COMMAND [OPERAND...] [--SETTING VALUE...]\n", text_heading, text_paragraph, text_entry},
-        {"man", ".TH DROPLOAD 1 \"\" \"dropload " DROPLOAD_VERSION "\"\n.SH NAME\ndropload \\- " ABOUT "\n.SH SYNOPSIS\n.B dropload\n"
-                "COMMAND [OPERAND...] [\\-\\-SETTING VALUE...]\n.SH DESCRIPTION\nThe guides are in the package's doc folder.\n",
+        {"text", "dropload " ABOUT ".\n\nUsage: dropload COMMAND [OPERAND...] [--SETTING VALUE...]\n", text_heading,
+         text_paragraph, text_entry},
+        {"man",
+         ".TH DROPLOAD 1 \"\" \"dropload " DROPLOAD_VERSION "\"\n.SH NAME\ndropload \\- " ABOUT
+         "\n.SH SYNOPSIS\n.B dropload\n"
+         "COMMAND [OPERAND...] [\\-\\-SETTING VALUE...]\n.SH DESCRIPTION\nThe guides are in the package's doc "
+         "folder.\n",
          man_heading, man_paragraph, man_entry},
-        {"markdown", "# Commands and settings\n\n`dropload help markdown` writes this page.\n", markdown_heading, markdown_paragraph, markdown_entry},
+        {"markdown", "# Commands and settings\n\n`dropload help markdown` writes this page.\n", markdown_heading,
+         markdown_paragraph, markdown_entry},
     };
     const struct style *style = STYLES;
     for (size_t i = 0; i < G_N_ELEMENTS(STYLES); i++)

@@ -43,7 +43,9 @@ static bool search_rows(void *context, struct segment segment, struct error *err
     for (size_t row = 0; row < segment.rows && search->rows < SAMPLED_ROWS; row++, search->rows++) {
         segment.bytes = native_read_row(segment.bytes, search->plan->staged, search->plan->count, fields);
         for (size_t i = 0; i < MIN(search->plan->count, CANDIDATE_COLUMNS); i++)
-            if (search->values[i] && (!fields[i].bytes || !g_hash_table_add(search->values[i], g_bytes_new(fields[i].bytes, fields[i].size))))
+            if (search->values[i] &&
+                (!fields[i].bytes ||
+                 !g_hash_table_add(search->values[i], g_bytes_new(fields[i].bytes, fields[i].size))))
                 g_clear_pointer(&search->values[i], g_hash_table_unref);
     }
     return true;
@@ -56,19 +58,24 @@ static void suggest_key(GString *out, const char *table, const struct key_search
     for (size_t i = 0; search->plan && i < MIN(search->plan->count, CANDIDATE_COLUMNS); i++) {
         const char *name = search->plan->columns[i]->name;
         size_t stem = strlen(name) - MIN(strlen(name), strlen("_id"));
-        bool names_the_table = g_str_has_suffix(name, "_id") && strncmp(name, table, stem) == 0 && strlen(table) <= stem + 2;
+        bool names_the_table =
+            g_str_has_suffix(name, "_id") && strncmp(name, table, stem) == 0 && strlen(table) <= stem + 2;
         if (search->values[i] && (strcmp(name, "id") == 0 || names_the_table)) {
-            g_string_append_printf(out, "# %s differs in all %zu sampled records. A later record with its value replaces the row.\nkey = %s\n",
-                                   name, search->rows, name);
+            g_string_append_printf(
+                out,
+                "# %s differs in all %zu sampled records. A later record with its value replaces the row.\nkey = %s\n",
+                name, search->rows, name);
             return;
         }
         offered = !offered && search->values[i] ? name : offered;
     }
     if (offered)
-        g_string_append_printf(out, "# %s differs in all %zu sampled records. If it identifies one, make it the key:\n#key = %s\n",
-                               offered, search->rows, offered);
+        g_string_append_printf(
+            out, "# %s differs in all %zu sampled records. If it identifies one, make it the key:\n#key = %s\n",
+            offered, search->rows, offered);
     else
-        g_string_append(out, "# No single column tells the sampled records apart, so drops are appended.\n#key = COLUMN, COLUMN\n");
+        g_string_append(
+            out, "# No single column tells the sampled records apart, so drops are appended.\n#key = COLUMN, COLUMN\n");
 }
 
 static void describe_columns(GString *out, const struct plan *plan)
@@ -89,7 +96,8 @@ static void describe_match(GString *out, const char *path)
     if (strchr(path, '/'))
         g_string_append_printf(out, "match = %s/*\n", glob->str);
     else
-        g_string_append_printf(out, "match = %s.*, %s[0-9]*, %s[-_ ][0-9]*, %s[-_]part*\n", glob->str, glob->str, glob->str, glob->str);
+        g_string_append_printf(out, "match = %s.*, %s[0-9]*, %s[-_ ][0-9]*, %s[-_]part*\n", glob->str, glob->str,
+                               glob->str, glob->str);
 }
 
 static void describe_feed(GString *out, const struct task *task)
@@ -101,14 +109,16 @@ static void describe_feed(GString *out, const struct task *task)
     struct offline offline;
     bool staged = offline_stage(&offline, task, (struct stage_sink){begin_search, search_rows, NULL, &search}, &err);
     g_autofree char *note = staged ? text_printable(path) : error_describe(&err);
-    g_string_append_printf(out, "\n[feed %s]\n# %s %s\n", table, staged ? "From" : "The sample could not be read:", note);
+    g_string_append_printf(out, "\n[feed %s]\n# %s %s\n", table,
+                           staged ? "From" : "The sample could not be read:", note);
     if (staged)
         describe_columns(out, offline.staging.plan);
     describe_match(out, path);
     g_string_append_printf(out, "table = %s\n", table);
     if (staged)
         suggest_key(out, table, &search);
-    g_string_append(out, "# If each drop is the whole table:\n#mode = overwrite\n# To have `status` report a feed that falls silent:\n#expect_every = 1d\n");
+    g_string_append(out, "# If each drop is the whole table:\n#mode = overwrite\n# To have `status` report a feed that "
+                         "falls silent:\n#expect_every = 1d\n");
     end_search(&search);
     offline_release(&offline);
 }
@@ -122,9 +132,10 @@ enum exit_status command_init(const struct invocation *invocation)
     g_autoptr(GPtrArray) tasks = err.kind ? NULL : gather_paths(invocation->config, invocation->operands, false, &err);
     if (!tasks)
         return exit_with(&err);
-    g_autoptr(GString) out = g_string_new("# Settings for dropload. `dropload --help` explains each; `dropload check` tries them.\n"
-                                          "[dropload]\n#to = mssql://USER@HOST:1433/DATABASE\n#password_file = /etc/dropload/password\n"
-                                          "#inbox = /srv/sftp/inbox\n");
+    g_autoptr(GString) out =
+        g_string_new("# Settings for dropload. `dropload --help` explains each; `dropload check` tries them.\n"
+                     "[dropload]\n#to = mssql://USER@HOST:1433/DATABASE\n#password_file = /etc/dropload/password\n"
+                     "#inbox = /srv/sftp/inbox\n");
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < tasks->len; i++) {
         const struct task *task = tasks->pdata[i];

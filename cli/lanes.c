@@ -141,7 +141,8 @@ bool lanes_offer(struct lanes *lanes, GPtrArray *tasks, int64_t now_us)
 
 static bool descends_from(const struct lanes *lanes, const char *table, const char *ancestor, GHashTable *visited)
 {
-    const GPtrArray *parents = g_hash_table_add(visited, (char *)table) ? g_hash_table_lookup(lanes->parents, table) : NULL;
+    const GPtrArray *parents =
+        g_hash_table_add(visited, (char *)table) ? g_hash_table_lookup(lanes->parents, table) : NULL;
     for (size_t i = 0; parents && i < parents->len; i++)
         if (strcmp(parents->pdata[i], ancestor) == 0 || descends_from(lanes, parents->pdata[i], ancestor, visited))
             return true;
@@ -153,7 +154,9 @@ static bool waits_for_parent(const struct lanes *lanes, const struct lane *lane,
     const GPtrArray *parents = g_hash_table_lookup(lanes->parents, lane->key);
     for (size_t i = 0; parents && i < parents->len; i++) {
         const struct lane *parent = g_hash_table_lookup(lanes->by_key, parents->pdata[i]);
-        const struct task *first = !parent ? NULL : parent->running ? parent->running->pdata[0] : g_queue_peek_head((GQueue *)&parent->waiting);
+        const struct task *first = !parent           ? NULL
+                                   : parent->running ? parent->running->pdata[0]
+                                                     : g_queue_peek_head((GQueue *)&parent->waiting);
         if (!first || (!parent->held_until_us && first->first_seen_us > task->first_seen_us + TOGETHER_US))
             continue;
         g_autoptr(GHashTable) visited = g_hash_table_new(g_str_hash, g_str_equal);
@@ -167,7 +170,8 @@ static void take_batch(struct lane *lane)
 {
     lane->running = g_ptr_array_new_with_free_func(task_free);
     int64_t bytes = 0;
-    for (GList *link = lane->waiting.head, *next = NULL; link && lane->running->len < LARGEST_BATCH && bytes < BATCH_BYTES; link = next) {
+    for (GList *link = lane->waiting.head, *next = NULL;
+         link && lane->running->len < LARGEST_BATCH && bytes < BATCH_BYTES; link = next) {
         struct task *task = link->data;
         next = link->next;
         if (!task->ready && task->keeps_turn)
@@ -198,7 +202,8 @@ struct lane *lanes_take(struct lanes *lanes, int64_t now_us)
 
 bool lanes_is_old_news(const struct lane *lane, const struct task *task)
 {
-    return g_strcmp0(lane->held_signature, task->signature) == 0 && g_strcmp0(lane->held_reason, task->request.outcome.error.message) == 0;
+    return g_strcmp0(lane->held_signature, task->signature) == 0 &&
+           g_strcmp0(lane->held_reason, task->request.outcome.error.message) == 0;
 }
 
 static void hold(struct lane *lane, const struct task *task, bool retries, int64_t now_us)
@@ -225,7 +230,8 @@ void lanes_finish(struct lanes *lanes, struct lane *lane, size_t reached, bool r
         else if (i + 1 == reached)
             release_hold(lane);
         if (i < reached && !held && kind != ERROR_CHANGED) {
-            struct handled handled = {g_strdup(task->signature), kind == ERROR_INCOMPLETE ? task->retry_us : INT64_MAX, false};
+            struct handled handled = {g_strdup(task->signature), kind == ERROR_INCOMPLETE ? task->retry_us : INT64_MAX,
+                                      false};
             g_hash_table_insert(lanes->handled, g_strdup(identity(task)), g_memdup2(&handled, sizeof handled));
         }
         if (i < reached && (kind == ERROR_INCOMPLETE || kind == ERROR_CHANGED))

@@ -55,7 +55,8 @@ static enum exit_status run(const GArray *flags, char **words)
     if (config && (!command->uses_destination || db_check_destination(&config->program->destination, &err))) {
         const struct settings *settings = config->program;
         configure_log(settings, false);
-        status = command->run(&(struct invocation){config, settings, flags, words + 1, count ? words[1] : settings->inbox});
+        status =
+            command->run(&(struct invocation){config, settings, flags, words + 1, count ? words[1] : settings->inbox});
     } else {
         log_error(&err);
     }

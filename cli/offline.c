@@ -8,7 +8,8 @@ bool offline_stage(struct offline *offline, const struct task *task, struct stag
     offline->table = table_new();
     g_strfreev(offline->table->key);
     offline->table->key = name_clean_list(request->feed->key);
-    offline->job = (struct stage_job){.source = {.drop = request->drop, .options = &request->feed->stage}, .table = offline->table, .sink = sink};
+    offline->job = (struct stage_job){
+        .source = {.drop = request->drop, .options = &request->feed->stage}, .table = offline->table, .sink = sink};
     return stage_run(&offline->job, &offline->staging, err);
 }
 

@@ -17,9 +17,11 @@ void progress_show(const char *name, int64_t done_bytes, int64_t total_bytes, in
     g_autofree char *span = clock_format_span(share > 0 ? (int64_t)((double)elapsed_us * (1 - share) / share) : 0);
     g_autofree char *left = share < 1 ? g_strconcat(share > 0 ? span : "?", " left", NULL) : g_strdup("applying");
     g_autofree char *shown = text_printable(name);
-    g_autofree char *line = g_strdup_printf("[%-*s] %3.0f%%  %s/s  %s  %s", BAR_WIDTH, bar, share * 100, rate, left, shown);
+    g_autofree char *line =
+        g_strdup_printf("[%-*s] %3.0f%%  %s/s  %s  %s", BAR_WIDTH, bar, share * 100, rate, left, shown);
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    g_autofree char *fitted = g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1));
+    g_autofree char *fitted =
+        g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1));
     log_status(fitted);
 }

@@ -23,7 +23,8 @@ struct listing_state {
 static bool is_wanted(const struct settings *settings, const struct stored_reject *reject)
 {
     return (!settings->reason || strcasestr(reject->reason, settings->reason)) &&
-           (!settings->file || fnmatch(settings->file, reject->file, 0) == 0 || fnmatch(settings->file, files_base_name(reject->file), 0) == 0);
+           (!settings->file || fnmatch(settings->file, reject->file, 0) == 0 ||
+            fnmatch(settings->file, files_base_name(reject->file), 0) == 0);
 }
 
 static void print(const struct settings *settings, const struct stored_reject *reject)
@@ -42,7 +43,8 @@ static void print(const struct settings *settings, const struct stored_reject *r
         return;
     }
     g_autofree char *record = text_excerpt(reject->record, strlen(reject->record));
-    log_output_line("%s, load %ld: %s:%ld: %s", reject->table, reject->load_id, reject->file, reject->line, reject->reason);
+    log_output_line("%s, load %ld: %s:%ld: %s", reject->table, reject->load_id, reject->file, reject->line,
+                    reject->reason);
     log_output_line("    %s", record);
 }
 
@@ -50,14 +52,18 @@ static void print(const struct settings *settings, const struct stored_reject *r
 static int create_export(const struct listing_state *state, const struct stored_reject *reject)
 {
     const char *base = files_base_name(reject->file);
-    g_autofree char *stem = g_strcanon(g_strndup(base, MIN(strcspn(base, "."), LONGEST_STEM)), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_", '_');
-    g_autofree char *date = file_name_date(stem) || !file_name_date(reject->file) ? g_strdup("") : g_strdup_printf("_%ld", file_name_date(reject->file));
+    g_autofree char *stem = g_strcanon(g_strndup(base, MIN(strcspn(base, "."), LONGEST_STEM)),
+                                       G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_", '_');
+    g_autofree char *date = file_name_date(stem) || !file_name_date(reject->file)
+                                ? g_strdup("")
+                                : g_strdup_printf("_%ld", file_name_date(reject->file));
     g_autoptr(GString) letters = g_string_new(NULL); /* not digits, which would be taken for its place in the order */
     for (unsigned attempt = 0;; attempt++) {
         g_string_truncate(letters, 0);
         for (unsigned rest = attempt; rest; rest /= 26)
             g_string_append_c(letters, (char)('a' + rest % 26));
-        g_autofree char *path = g_strdup_printf("%s/%s%s%s%s" FORMULA_GUARD_MARK "%s", *reject->table ? reject->table : "_", *stem ? stem : "_", date,
+        g_autofree char *path = g_strdup_printf("%s/%s%s%s%s" FORMULA_GUARD_MARK "%s",
+                                                *reject->table ? reject->table : "_", *stem ? stem : "_", date,
                                                 attempt ? "_" : "", letters->str, reject->heading ? "csv" : "jsonl");
         auto_fd folder = files_open_parent(state->folder, path, true);
         int fd = folder < 0 ? -1 : files_open_beneath(folder, files_base_name(path), O_WRONLY | O_CREAT | O_EXCL);
@@ -78,7 +84,8 @@ static void export(struct listing_state *state, const struct stored_reject *reje
         files_close(&state->file);
         state->file = create_export(state, reject);
         if (reject->heading)
-            formula_guard_append(g_string_append_len(text, reject->heading, (gssize)separator_line), reject->heading + separator_line, delimiter);
+            formula_guard_append(g_string_append_len(text, reject->heading, (gssize)separator_line),
+                                 reject->heading + separator_line, delimiter);
     }
     g_autofree char *one_line = reject->heading ? NULL : g_strdelimit(g_strdup(reject->record), "\r\n", ' ');
     if (one_line)
@@ -107,7 +114,8 @@ enum exit_status command_rejects(const struct invocation *invocation)
     const struct settings *settings = invocation->settings;
     struct listing_state state = {.settings = settings, .folder = -1, .file = -1};
     struct error err = {0};
-    if (settings->out && (g_mkdir_with_parents(settings->out, 0700) != 0 || (state.folder = open(settings->out, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0))
+    if (settings->out && (g_mkdir_with_parents(settings->out, 0700) != 0 ||
+                          (state.folder = open(settings->out, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0))
         error_from_errno(&state.error, "cannot write to %s", settings->out);
     g_autofree char *table = settings->table ? name_clean(settings->table, strlen(settings->table)) : NULL;
     g_autoptr(GPtrArray) schemas = config_schemas(invocation->config);
@@ -122,6 +130,7 @@ enum exit_status command_rejects(const struct invocation *invocation)
     files_close(&state.folder);
     g_free(state.source);
     if (!err.kind && (settings->out || !state.count))
-        log_write(LOG_INFO, "%ld rejects%s%s", state.count, settings->out ? " are exported to " : "", settings->out ? settings->out : "");
+        log_write(LOG_INFO, "%ld rejects%s%s", state.count, settings->out ? " are exported to " : "",
+                  settings->out ? settings->out : "");
     return err.kind ? exit_with(&err) : EXIT_OK;
 }

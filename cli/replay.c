@@ -5,10 +5,12 @@
 #include <fnmatch.h>
 
 /* NULL if its files are gone, or no feed takes it. */
-static struct arrival *arrival_of(struct config *config, const struct zone *zone, const struct journal_entry *entry, GHashTable *taken)
+static struct arrival *arrival_of(struct config *config, const struct zone *zone, const struct journal_entry *entry,
+                                  GHashTable *taken)
 {
     const struct stored_file *files = &g_array_index(entry->files, struct stored_file, 0);
-    struct file_rules rules = entry->files->len && *files->name ? config_rules_for(config, files->name) : (struct file_rules){0};
+    struct file_rules rules =
+        entry->files->len && *files->name ? config_rules_for(config, files->name) : (struct file_rules){0};
     g_autofree char *table = rules.table;
     if (!rules.feed)
         return NULL;
@@ -41,7 +43,8 @@ static struct arrival *arrival_of(struct config *config, const struct zone *zone
 static bool is_wanted(const struct settings *settings, const struct journal_entry *entry)
 {
     return (settings->from == REPLAY_ALL || (settings->from == REPLAY_FAILED) == (entry->area == AREA_FAILED)) &&
-           (!settings->file || fnmatch(settings->file, entry->name, 0) == 0 || fnmatch(settings->file, files_base_name(entry->name), 0) == 0);
+           (!settings->file || fnmatch(settings->file, entry->name, 0) == 0 ||
+            fnmatch(settings->file, files_base_name(entry->name), 0) == 0);
 }
 
 static GPtrArray *replay_tasks(struct config *config, struct zone *zone, struct error *err)
@@ -53,7 +56,8 @@ static GPtrArray *replay_tasks(struct config *config, struct zone *zone, struct 
     GPtrArray *tasks = g_ptr_array_new_with_free_func(task_free);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = entries->len; i-- > 0;) {
-        struct arrival *arrival = is_wanted(config->program, entries->pdata[i]) ? arrival_of(config, zone, entries->pdata[i], taken) : NULL;
+        struct arrival *arrival =
+            is_wanted(config->program, entries->pdata[i]) ? arrival_of(config, zone, entries->pdata[i], taken) : NULL;
         if (!arrival)
             continue;
         struct task *task = task_new(arrival, config, zone);

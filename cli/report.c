@@ -8,12 +8,13 @@
 
 static const int64_t HOOK_LIMIT_US = 5 * G_TIME_SPAN_MINUTE;
 
-const char *const COUNT_NAME[COUNT_NAMES] = {"read", "inserted", "updated", "unchanged", "superseded", "rejected", "deleted"};
+const char *const COUNT_NAME[COUNT_NAMES] = {"read",       "inserted", "updated", "unchanged",
+                                             "superseded", "rejected", "deleted"};
 
 int64_t report_count(const struct counts *counts, size_t index)
 {
-    return (const int64_t[]){counts->read, counts->inserted, counts->updated, counts->unchanged, counts->superseded,
-                             counts->rejected, counts->deleted}[index];
+    return (const int64_t[]){counts->read,       counts->inserted, counts->updated, counts->unchanged,
+                             counts->superseded, counts->rejected, counts->deleted}[index];
 }
 
 /* A drop that could not reach the destination stays where it is, as a held one does. */
@@ -89,7 +90,8 @@ void report_outcome(const struct task *task, bool dry_run)
         log_write(LOG_INFO, "%s", line);
     }
     if (outcome->status == STATUS_LOADED && outcome->counts.rejected && outcome->first_reject && !dry_run)
-        log_write(LOG_NOTICE, "rejected %s%s", outcome->first_reject, outcome->counts.rejected > 1 ? " (`dropload rejects` lists the others)" : "");
+        log_write(LOG_NOTICE, "rejected %s%s", outcome->first_reject,
+                  outcome->counts.rejected > 1 ? " (`dropload rejects` lists the others)" : "");
     if (task->settings->json) {
         print_json(request, dry_run);
     } else if (dry_run) {
@@ -102,7 +104,9 @@ void report_run_hook(const struct task *task)
 {
     const struct outcome *outcome = &task->request.outcome;
     bool failed = outcome->error.kind != ERROR_NONE;
-    char **command = failed ? task->settings->on_failed : outcome->status == STATUS_LOADED ? task->settings->on_loaded : NULL;
+    char **command = failed                             ? task->settings->on_failed
+                     : outcome->status == STATUS_LOADED ? task->settings->on_loaded
+                                                        : NULL;
     if (!command)
         return;
     g_autofree char *reason = error_describe(&outcome->error);
@@ -118,7 +122,9 @@ void report_run_hook(const struct task *task)
     struct error err = {0};
     auto_fd nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     GPid pid = 0;
-    if (!command_start(command, (char **)environment->pdata, (int[]){nothing, STDERR_FILENO, STDERR_FILENO}, &pid, &err) ||
+    if (!command_start(command, (char **)environment->pdata, (int[]){nothing, STDERR_FILENO, STDERR_FILENO}, &pid,
+                       &err) ||
         !command_finish(pid, HOOK_LIMIT_US, ERROR_HOLD, &err))
-        log_write(LOG_NOTICE, "%s: the %s command: %s", task->request.drop->name, failed ? "on_failed" : "on_loaded", err.message);
+        log_write(LOG_NOTICE, "%s: the %s command: %s", task->request.drop->name, failed ? "on_failed" : "on_loaded",
+                  err.message);
 }

@@ -18,7 +18,8 @@ static bool stage_to(struct task *task, const char *folder, struct error *err)
     struct offline offline = {0};
     const struct drop_part *part = drop_part(task->request.drop, 0);
     bool promised = part->promised_sha256[0] || part->promised_md5[0];
-    bool done = (!promised || drop_verify(task->request.drop, err)) && offline_stage(&offline, task, export_sink(export), err);
+    bool done =
+        (!promised || drop_verify(task->request.drop, err)) && offline_stage(&offline, task, export_sink(export), err);
     const struct staging *staging = &offline.staging;
     outcome->counts = (struct counts){.read = staging->read, .rejected = staging->rejected};
     outcome->first_reject = g_strdup(staging->first_reject);
@@ -26,7 +27,8 @@ static bool stage_to(struct task *task, const char *folder, struct error *err)
         done = error_set(err, ERROR_DATA, "every record is rejected; the first reject is %s", staging->first_reject);
     if (done && staging->read) {
         g_autofree char *sql = definition_for_staging_files(task->request.feed, staging->plan, table);
-        done = stage_report(&offline.job, staging, &outcome->left_out_column, err) && export_finish(export, staging->plan, sql, err);
+        done = stage_report(&offline.job, staging, &outcome->left_out_column, err) &&
+               export_finish(export, staging->plan, sql, err);
         outcome->counts.inserted = done ? staging->read - staging->rejected : 0;
     }
     offline_release(&offline);
@@ -37,7 +39,8 @@ static bool stage_to(struct task *task, const char *folder, struct error *err)
 enum exit_status command_stage(const struct invocation *invocation)
 {
     struct error err = {0};
-    g_autoptr(GPtrArray) tasks = invocation->settings->out ? gather_paths(invocation->config, invocation->operands, true, &err) : NULL;
+    g_autoptr(GPtrArray) tasks =
+        invocation->settings->out ? gather_paths(invocation->config, invocation->operands, true, &err) : NULL;
     if (!err.kind && (!tasks || tasks->len != 1))
         error_set(&err, ERROR_USAGE, "stage needs one drop, and --out DIR");
     if (err.kind || !tasks)

@@ -49,7 +49,8 @@ static bool read_choice(const char *choices, const char *value, int *out)
 
 static bool read_number(const char *range, const char *value, int64_t *out)
 {
-    return g_ascii_string_to_signed(value, 10, g_ascii_strtoll(range, NULL, 10), g_ascii_strtoll(strstr(range, "..") + 2, NULL, 10), out, NULL);
+    return g_ascii_string_to_signed(value, 10, g_ascii_strtoll(range, NULL, 10),
+                                    g_ascii_strtoll(strstr(range, "..") + 2, NULL, 10), out, NULL);
 }
 
 static bool read_quantity(const char *value, const char *units, const double *factors, double highest, int64_t *out)
@@ -166,8 +167,9 @@ bool setting_assign(const struct setting *setting, const char *value, struct set
     if (read_value(setting, value, (char *)settings + setting->offset, kept))
         return true;
     error_set(err, ERROR_USAGE, "%s cannot be \"%s\"", setting->name, value);
-    return error_hint(err, "it takes %s%s", EXPECTED[setting->kind] ? EXPECTED[setting->kind] : setting->argument,
-                      strcmp(setting->name, "column") == 0 ? ", such as qty:int, price:decimal(10,2) or zip:nvarchar(10)" : "");
+    return error_hint(
+        err, "it takes %s%s", EXPECTED[setting->kind] ? EXPECTED[setting->kind] : setting->argument,
+        strcmp(setting->name, "column") == 0 ? ", such as qty:int, price:decimal(10,2) or zip:nvarchar(10)" : "");
 }
 
 static bool matches(const char *pattern, const char *text)
@@ -183,7 +185,9 @@ static const char *fault_in_key(const struct feed *feed)
             return "key must name each column once";
     if (text_count(key) > MOST_KEY_COLUMNS)
         return "a key has at most 32 columns";
-    return feed->commit_rows && feed->mode == MODE_OVERWRITE ? "commit_rows cannot be used with overwrite, which is all or nothing" : NULL;
+    return feed->commit_rows && feed->mode == MODE_OVERWRITE
+               ? "commit_rows cannot be used with overwrite, which is all or nothing"
+               : NULL;
 }
 
 static const char *fault_in(const struct settings *settings)
@@ -201,7 +205,8 @@ static const char *fault_in(const struct settings *settings)
         return "date_format needs a year, a month and a day, such as %d/%m/%Y";
     if (stage->quote == stage->delimiter || (stage->escape && stage->escape == stage->delimiter))
         return "delimiter must differ from quote and escape";
-    if (!g_utf8_validate(feed->schema, -1, NULL) || name_length(feed->schema) > LONGEST_SCHEMA || !matches("^[^\\x00-\\x1f]+$", feed->schema))
+    if (!g_utf8_validate(feed->schema, -1, NULL) || name_length(feed->schema) > LONGEST_SCHEMA ||
+        !matches("^[^\\x00-\\x1f]+$", feed->schema))
         return "schema is not a name that SQL Server takes";
     return settings->name && !settings->match ? "it has no match" : fault_in_key(feed);
 }

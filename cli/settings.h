@@ -1,4 +1,5 @@
-/* Every setting, declared once. The flags, the INI keys, --help, the man page and completion all come from this table. */
+/* Every setting, declared once. The flags, the INI keys, --help, the man page and completion all come from this table.
+ */
 #pragma once
 
 #include "common/log.h"
@@ -46,7 +47,15 @@ enum setting_kind {
     SETTING_COMMAND,
 };
 
-enum setting_group { GROUP_DESTINATION, GROUP_LOADING, GROUP_READING, GROUP_ARRIVING, GROUP_RUNNING, GROUP_COMMAND, GROUPS };
+enum setting_group {
+    GROUP_DESTINATION,
+    GROUP_LOADING,
+    GROUP_READING,
+    GROUP_ARRIVING,
+    GROUP_RUNNING,
+    GROUP_COMMAND,
+    GROUPS
+};
 extern const char *const GROUP_TITLES[GROUPS];
 
 struct setting {

@@ -56,14 +56,16 @@ static struct row *row_of(struct survey *survey, const char *schema, const char 
 
 static void add_item(struct survey *survey, struct row *row, const char *status, const char *file, const char *reason)
 {
-    g_array_append_val(row->items, ((struct item){keep(survey, status), keep(survey, file), keep(survey, reason ? reason : "")}));
+    g_array_append_val(row->items,
+                       ((struct item){keep(survey, status), keep(survey, file), keep(survey, reason ? reason : "")}));
     survey->needs_attention |= strcmp(status, "waiting") != 0;
 }
 
 static void add_waiting(struct survey *survey, struct settler *settler, const struct arrival *arrival)
 {
-    static const char *const REASONS[] = {"it is whole, and has not been loaded yet", "it is an aborted upload", "it is still changing",
-                                          "its upload has not finished", "its writer has stalled"};
+    static const char *const REASONS[] = {"it is whole, and has not been loaded yet", "it is an aborted upload",
+                                          "it is still changing", "its upload has not finished",
+                                          "its writer has stalled"};
     const struct settings *feed = arrival->feed;
     struct settle_rules rules = {feed->settle_ms * 1000, feed->stall_timeout_ms * 1000};
     enum readiness readiness = settler_look(settler, arrival, "", rules, true).readiness;
@@ -79,7 +81,10 @@ static bool survey_inbox(struct survey *survey, const struct zone *zone, struct 
 {
     struct config *config = survey->invocation->config;
     struct scan scan;
-    g_autoptr(GPtrArray) journal = scan_run(&scan, zone, &(struct scan_rules){config_rules_for, NULL, config, INT64_MAX}, err) ? journal_read(zone, err) : NULL;
+    g_autoptr(GPtrArray) journal =
+        scan_run(&scan, zone, &(struct scan_rules){config_rules_for, NULL, config, INT64_MAX}, err)
+            ? journal_read(zone, err)
+            : NULL;
     struct settler *settler = settler_new();
     survey->in_inbox = g_hash_table_new(g_str_hash, g_str_equal);
     survey->in_failed = g_hash_table_new(g_str_hash, g_str_equal);
@@ -89,14 +94,16 @@ static bool survey_inbox(struct survey *survey, const struct zone *zone, struct 
         const struct journal_entry *entry = journal->pdata[i];
         struct stamp unused;
         if (entry->area == AREA_FAILED && entry->files->len &&
-            files_stamp_beneath(zone->areas[AREA_FAILED], g_array_index(entry->files, struct stored_file, entry->files->len - 1).path, &unused))
+            files_stamp_beneath(zone->areas[AREA_FAILED],
+                                g_array_index(entry->files, struct stored_file, entry->files->len - 1).path, &unused))
             g_hash_table_add(survey->in_failed, (char *)keep(survey, entry->name));
     }
     for (size_t i = 0; journal && i < scan.listing.files->len; i++) {
         const struct listed_file *file = scan.listing.files->pdata[i];
         g_autofree char *age = clock_format_span(g_get_real_time() - file->stamp.changed_ns / 1000);
         if (scan_stray_reason(file))
-            g_ptr_array_add(survey->strays, g_strdup_printf("%s: %s (unchanged for %s)", file->path, scan_stray_reason(file), age));
+            g_ptr_array_add(survey->strays,
+                            g_strdup_printf("%s: %s (unchanged for %s)", file->path, scan_stray_reason(file), age));
     }
     g_ptr_array_extend_and_steal(survey->strays, g_steal_pointer(&scan.listing.others));
     settler_free(settler);
@@ -126,8 +133,12 @@ static bool survey_schema(struct survey *survey, struct db *db, struct error *er
         struct row *row = row_of(survey, db->schema, state->name);
         const struct entry *last = &state->last_load;
         row->state.highest_replication_key = keep(survey, state->highest_replication_key);
-        row->state.last_load = (struct entry){.load_id = last->load_id, .source_file = keep(survey, last->source_file), .counts = last->counts,
-                                              .finished_us = last->finished_us, .mode = keep(survey, last->mode), .key_columns = keep(survey, last->key_columns)};
+        row->state.last_load = (struct entry){.load_id = last->load_id,
+                                              .source_file = keep(survey, last->source_file),
+                                              .counts = last->counts,
+                                              .finished_us = last->finished_us,
+                                              .mode = keep(survey, last->mode),
+                                              .key_columns = keep(survey, last->key_columns)};
         for (size_t j = 0; j < state->unsettled->len; j++)
             add_unsettled(survey, row, &g_array_index(state->unsettled, struct entry, j));
     }
@@ -148,7 +159,8 @@ static void note_expectations(struct survey *survey)
 
 static bool is_overdue(const struct survey *survey, const struct row *row)
 {
-    int64_t limit_us = row->expect_every_us ? row->expect_every_us : survey->invocation->settings->expect_every_ms * 1000;
+    int64_t limit_us =
+        row->expect_every_us ? row->expect_every_us : survey->invocation->settings->expect_every_ms * 1000;
     return limit_us && g_get_real_time() - row->state.last_load.finished_us > limit_us;
 }
 
@@ -184,9 +196,11 @@ static void print_text(const struct survey *survey, const struct row *row)
     if (!last->load_id)
         log_output_line("%s: never loaded", row->name);
     else
-        log_output_line("%s: %s, key (%s)", row->name, last->mode, last->key_columns && *last->key_columns ? last->key_columns : "none");
+        log_output_line("%s: %s, key (%s)", row->name, last->mode,
+                        last->key_columns && *last->key_columns ? last->key_columns : "none");
     if (last->load_id)
-        log_output_line("  last load: %s, %s ago: %ld read, %ld rejected", last->source_file, age, last->counts.read, last->counts.rejected);
+        log_output_line("  last load: %s, %s ago: %ld read, %ld rejected", last->source_file, age, last->counts.read,
+                        last->counts.rejected);
     if (row->state.highest_replication_key)
         log_output_line("  highest replication key: %s", row->state.highest_replication_key);
     if (is_overdue(survey, row))
@@ -222,9 +236,12 @@ static void print_survey(struct survey *survey)
 enum exit_status command_status(const struct invocation *invocation)
 {
     struct error err = {0};
-    struct survey survey = {.invocation = invocation, .rows = g_tree_new_full(text_compare, NULL, NULL, free_row),
-                            .texts = g_string_chunk_new(4096), .strays = g_ptr_array_new_with_free_func(g_free)};
-    struct zone *zone = invocation->inbox ? zone_open(invocation->inbox, invocation->settings->areas, ZONE_READ_STATE, &err) : NULL;
+    struct survey survey = {.invocation = invocation,
+                            .rows = g_tree_new_full(text_compare, NULL, NULL, free_row),
+                            .texts = g_string_chunk_new(4096),
+                            .strays = g_ptr_array_new_with_free_func(g_free)};
+    struct zone *zone =
+        invocation->inbox ? zone_open(invocation->inbox, invocation->settings->areas, ZONE_READ_STATE, &err) : NULL;
     bool done = !invocation->inbox || (zone && survey_inbox(&survey, zone, &err));
     g_autoptr(GPtrArray) schemas = config_schemas(invocation->config);
     struct loader *loader = loader_open(&invocation->settings->destination, true);

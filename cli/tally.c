@@ -25,7 +25,8 @@ struct tally {
 struct tally *tally_new(bool dry_run, bool keeps_receipt)
 {
     struct tally *tally = g_new(struct tally, 1);
-    *tally = (struct tally){.lock = PTHREAD_MUTEX_INITIALIZER, .dry_run = dry_run,
+    *tally = (struct tally){.lock = PTHREAD_MUTEX_INITIALIZER,
+                            .dry_run = dry_run,
                             .tables = g_tree_new_full(text_compare, NULL, g_free, g_free)};
     if (keeps_receipt) {
         g_autofree char *now = clock_format(g_get_real_time());
@@ -118,14 +119,18 @@ static void add_heading(GString *text, const char *name, const char *type, const
 }
 
 /* Cleaned table names hold no quote or backslash, so they stand in a label as they are. */
-static void add_table_metrics(GString *drops, GString *records, GString *times, const char *table, const struct table_totals *totals)
+static void add_table_metrics(GString *drops, GString *records, GString *times, const char *table,
+                              const struct table_totals *totals)
 {
     for (size_t status = STATUS_LOADED; status < STATUS_PARTIAL; status++)
-        g_string_append_printf(drops, "dropload_drops_total{table=\"%s\",status=\"%s\"} %ld\n", table, STATUS_NAMES[status], totals->drops[status]);
+        g_string_append_printf(drops, "dropload_drops_total{table=\"%s\",status=\"%s\"} %ld\n", table,
+                               STATUS_NAMES[status], totals->drops[status]);
     for (size_t i = 0; i < COUNT_NAMES; i++)
-        g_string_append_printf(records, "dropload_records_total{table=\"%s\",fate=\"%s\"} %ld\n", table, COUNT_NAME[i], totals->records[i]);
+        g_string_append_printf(records, "dropload_records_total{table=\"%s\",fate=\"%s\"} %ld\n", table, COUNT_NAME[i],
+                               totals->records[i]);
     if (totals->last_load_us)
-        g_string_append_printf(times, "dropload_last_load_timestamp_seconds{table=\"%s\"} %ld\n", table, totals->last_load_us / G_USEC_PER_SEC);
+        g_string_append_printf(times, "dropload_last_load_timestamp_seconds{table=\"%s\"} %ld\n", table,
+                               totals->last_load_us / G_USEC_PER_SEC);
 }
 
 bool tally_write_metrics(struct tally *tally, const char *path, size_t waiting, size_t held, struct error *err)

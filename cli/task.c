@@ -12,7 +12,10 @@ struct task *task_new(struct arrival *arrival, struct config *config, struct zon
     struct drop *drop = arrival->drop;
     struct task *task = g_new(struct task, 1);
     *task = (struct task){
-        .request = {.drop = drop, .feed = &settings->feed, .table = arrival->table, .table_named = config_names_table(settings, arrival->table)},
+        .request = {.drop = drop,
+                    .feed = &settings->feed,
+                    .table = arrival->table,
+                    .table_named = config_names_table(settings, arrival->table)},
         .arrival = arrival,
         .settings = settings,
         .config = config_ref(config),

@@ -1,4 +1,5 @@
-/* `watch`: the loop that joins the watcher to the loader. Whatever wakes it, it scans the inbox and offers what it finds. */
+/* `watch`: the loop that joins the watcher to the loader. Whatever wakes it, it scans the inbox and offers what it
+ * finds. */
 #include "cli/commands.h"
 #include "cli/dispatch.h"
 #include "common/stop.h"
@@ -110,7 +111,8 @@ static bool open_zone(struct watch *watch, struct error *err)
     const char *inbox = watch->invocation->operands[0] ? watch->invocation->operands[0] : watch->config->program->inbox;
     if (!inbox)
         return error_set(err, ERROR_USAGE, "watch needs a folder, or the setting inbox");
-    watch->zone = zone_open(inbox, watch->config->program->areas, config_moves_files(watch->config) ? ZONE_WRITE_STATE : ZONE_PLAIN_FOLDER, err);
+    watch->zone = zone_open(inbox, watch->config->program->areas,
+                            config_moves_files(watch->config) ? ZONE_WRITE_STATE : ZONE_PLAIN_FOLDER, err);
     return watch->zone;
 }
 
@@ -152,7 +154,8 @@ static bool expire(struct watch *watch, struct error *err)
     if (g_get_monotonic_time() < watch->tidy_us)
         return true;
     watch->tidy_us = g_get_monotonic_time() + G_TIME_SPAN_HOUR;
-    bool done = !settings->keep_archive_ms || journal_expire(watch->zone, g_get_real_time() - settings->keep_archive_ms * 1000, err);
+    bool done = !settings->keep_archive_ms ||
+                journal_expire(watch->zone, g_get_real_time() - settings->keep_archive_ms * 1000, err);
     g_autoptr(GPtrArray) schemas = config_schemas(watch->config);
     struct loader *loader = loader_open(&settings->destination, false);
     for (size_t i = 0; done && settings->keep_rejects_ms && i < schemas->len; i++) {
@@ -255,7 +258,8 @@ enum exit_status command_watch(const struct invocation *invocation)
     const struct settings *settings = invocation->settings;
     struct error err = {0};
     struct watch watch = {.invocation = invocation, .config = config_ref(invocation->config), .events = {-1, false}};
-    if (!open_zone(&watch, &err) || ((doorbell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0 && !error_from_errno(&err, "cannot start"))) {
+    if (!open_zone(&watch, &err) ||
+        ((doorbell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0 && !error_from_errno(&err, "cannot start"))) {
         config_unref(watch.config);
         log_error(&err);
         return EXIT_USAGE;
@@ -265,8 +269,13 @@ enum exit_status command_watch(const struct invocation *invocation)
     configure_log(settings, !settings->once && !g_getenv("JOURNAL_STREAM"));
     watch.settler = settler_new();
     watch.tally = tally_new(false, false);
-    watch.dispatch = dispatch_open(&(struct dispatch_options){.jobs = settings->jobs ? settings->jobs : settings->once ? 1 : USUAL_JOBS,
-                                                              .persistent = !settings->once, .settle = depart, .on_batch_end = ring, .tally = watch.tally});
+    watch.dispatch = dispatch_open(&(struct dispatch_options){.jobs = settings->jobs   ? settings->jobs
+                                                                      : settings->once ? 1
+                                                                                       : USUAL_JOBS,
+                                                              .persistent = !settings->once,
+                                                              .settle = depart,
+                                                              .on_batch_end = ring,
+                                                              .tally = watch.tally});
     bool sound = true;
     if (settings->once)
         sound = run_once(&watch, &err);

@@ -20,8 +20,8 @@ struct drop_part {
 };
 
 struct drop {
-    char *name;            /* the file's path below the inbox, or the folder's for a set */
-    GPtrArray *parts;      /* struct drop_part */
+    char *name;       /* the file's path below the inbox, or the folder's for a set */
+    GPtrArray *parts; /* struct drop_part */
     bool is_set;
     bool vouched;      /* a marker, checksum or manifest says that it is whole */
     bool watched;      /* it came through a landing zone, where uploads may be cut short */

@@ -18,7 +18,8 @@ static const char *source_file(const struct load *load)
     struct db *db = load->db;
     const GPtrArray *members = load->staging.members;
     if (members->len > 1)
-        return SQL(db, "member_name", "members", SQL(db, "scratch", "name", "members"), "span", sql_number(db, INT64_C(1) << POSITION_OFFSET_BITS));
+        return SQL(db, "member_name", "members", SQL(db, "scratch", "name", "members"), "span",
+                   sql_number(db, INT64_C(1) << POSITION_OFFSET_BITS));
     return sql_text(db, members->len ? ((struct member *)members->pdata[0])->name : load->drop->name);
 }
 
@@ -83,8 +84,11 @@ static bool insert(struct apply *apply, bool only_new, struct error *err)
     const char *where = only_new ? is_new(apply->load) : "1 = 1";
     if (apply->only_counts)
         return count(apply, from, where, &apply->inserted, err);
-    return db_change(db, SQL(db, "insert", "table", apply->load->target->sql, "columns", sql_join(db, &apply->columns, ", "),
-                         "values", sql_join(db, &apply->values, ", "), "from", from, "where", where), &apply->inserted, err);
+    return db_change(db,
+                     SQL(db, "insert", "table", apply->load->target->sql, "columns",
+                         sql_join(db, &apply->columns, ", "), "values", sql_join(db, &apply->values, ", "), "from",
+                         from, "where", where),
+                     &apply->inserted, err);
 }
 
 static const char *update_statement(const struct apply *apply, const char *assignments, const char *where)
@@ -102,15 +106,17 @@ static bool update(struct apply *apply, struct error *err)
         return true;
     if (apply->only_counts)
         return count(apply, joined(apply, "JOIN"), changed, &apply->updated, err);
-    return db_change(db, update_statement(apply, sql_join(db, &apply->assignments, ", "), changed), &apply->updated, err);
+    return db_change(db, update_statement(apply, sql_join(db, &apply->assignments, ", "), changed), &apply->updated,
+                     err);
 }
 
 static bool merge(struct apply *apply, struct error *err)
 {
     const struct load *load = apply->load;
     struct db *db = load->db;
-    const char *when_matched = apply->changes.count ? SQL(db, "when_matched", "changed", sql_any(db, &apply->changes), "assignments",
-                                                          sql_join(db, &apply->assignments, ", ")) : "";
+    const char *when_matched = apply->changes.count ? SQL(db, "when_matched", "changed", sql_any(db, &apply->changes),
+                                                          "assignments", sql_join(db, &apply->assignments, ", "))
+                                                    : "";
     const char *sql = SQL(db, "merge", "table", load->target->sql, "source", apply->source, "match", staged_match(load),
                           "when_matched", when_matched, "columns", sql_join(db, &apply->columns, ", "), "values",
                           sql_join(db, &apply->values, ", "));
@@ -144,8 +150,11 @@ static bool raise_sequence(const struct apply *apply, struct error *err)
     if (load->feed->order != ORDER_NAME || load->mode != MODE_UPSERT || !load->target->has_rows || apply->only_counts ||
         !catalog_column(load->target, "_sdc_sequence"))
         return true;
-    return db_run(db, update_statement(apply, sql_format(db, "_sdc_sequence = %ld", load->sequence),
-                                       sql_format(db, "(t._sdc_sequence IS NULL OR t._sdc_sequence < %ld)", load->sequence)), err);
+    return db_run(
+        db,
+        update_statement(apply, sql_format(db, "_sdc_sequence = %ld", load->sequence),
+                         sql_format(db, "(t._sdc_sequence IS NULL OR t._sdc_sequence < %ld)", load->sequence)),
+        err);
 }
 
 static bool write_rows(struct apply *apply, struct error *err)
@@ -153,8 +162,10 @@ static bool write_rows(struct apply *apply, struct error *err)
     struct db *db = apply->load->db;
     const char *table = apply->load->target->sql;
     bool switches = apply->keeps_identity && !apply->only_counts;
-    return (!switches || db_run(db, SQL(db, "keep_identity", "table", table, "state", "ON"), err)) && upsert(apply, err) &&
-           (!switches || db_run(db, SQL(db, "keep_identity", "table", table, "state", "OFF"), err)) && raise_sequence(apply, err);
+    return (!switches || db_run(db, SQL(db, "keep_identity", "table", table, "state", "ON"), err)) &&
+           upsert(apply, err) &&
+           (!switches || db_run(db, SQL(db, "keep_identity", "table", table, "state", "OFF"), err)) &&
+           raise_sequence(apply, err);
 }
 
 static bool copy_member_names(struct load *load, struct error *err)
@@ -171,8 +182,11 @@ static bool copy_member_names(struct load *load, struct error *err)
         unsigned char *end = native_put_text(native_put_integer(row, (int64_t)i, 8), 2, padded, strlen(name));
         done = spool_add(&spool, row, (size_t)(end - row), err);
     }
-    done = done && (!spool.count || (spool_copy(&spool, load->db, "members", TYPES, 2, INT64_MAX, &table, err) &&
-                                     db_run(load->db, SQL(load->db, "index_scratch", "table", table, "index", "by_number", "columns", "c1"), err)));
+    done =
+        done && (!spool.count ||
+                 (spool_copy(&spool, load->db, "members", TYPES, 2, INT64_MAX, &table, err) &&
+                  db_run(load->db,
+                         SQL(load->db, "index_scratch", "table", table, "index", "by_number", "columns", "c1"), err)));
     spool_clear(&spool);
     return done;
 }
@@ -191,7 +205,8 @@ bool apply_records(struct load *load, int64_t after, int64_t through, struct err
     int64_t records = load->staged_rows;
     int64_t removals = 0;
     if (after > POSITION_BEFORE_ALL || through < INT64_MAX) {
-        apply.source = records_where(load, load->stage, sql_format(db, "_sdc_position > %ld AND _sdc_position <= %ld", after, through));
+        apply.source = records_where(load, load->stage,
+                                     sql_format(db, "_sdc_position > %ld AND _sdc_position <= %ld", after, through));
         if (!count(&apply, sql_format(db, "%s AS s", apply.source), "1 = 1", &records, err))
             return false;
     }
@@ -203,10 +218,13 @@ bool apply_records(struct load *load, int64_t after, int64_t through, struct err
         apply.source = records_where(load, all, sql_format(db, "NOT (%s)", removes));
     }
     describe(&apply);
-    /* Rows go first, to free their unique values; but last where a staying row may first have to stop pointing at one. */
+    /* Rows go first, to free their unique values; but last where a staying row may first have to stop pointing at one.
+     */
     bool deletes_last = load->key_count && load->mode != MODE_APPEND && constraints_reference_self(load);
-    if (!copy_member_names(load, err) || (!apply.only_counts && !db_run(db, SQL(db, "exclude_readers", "table", load->target->sql), err)) ||
-        (!deletes_last && !deletes_apply(load, all, apply.only_counts, err)) || (records > removals && !write_rows(&apply, err)) ||
+    if (!copy_member_names(load, err) ||
+        (!apply.only_counts && !db_run(db, SQL(db, "exclude_readers", "table", load->target->sql), err)) ||
+        (!deletes_last && !deletes_apply(load, all, apply.only_counts, err)) ||
+        (records > removals && !write_rows(&apply, err)) ||
         (deletes_last && !deletes_apply(load, all, apply.only_counts, err)))
         return false;
     /* A table without a key constraint may hold one key twice, and then one record updates two rows. */

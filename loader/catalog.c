@@ -41,16 +41,18 @@ static void read_column(struct reading *reading, const char *const *row)
 {
     enum { ID, NAME, TYPE, BYTES, PRECISION, SCALE, NULLABLE, IDENTITY, GENERATED, COLLATION, CODE_PAGE, MOST_DIGITS };
     const char *spelt = row[TYPE] ? row[TYPE] : "NVARCHAR(MAX)";
-    struct sql_type type = row[BYTES] ? type_from_catalog(spelt, (int)sql_to_number(row[BYTES]),
-                                                          (int)sql_to_number(row[PRECISION]), (int)sql_to_number(row[SCALE]))
-                                      : type_parse(spelt);
+    struct sql_type type = row[BYTES]
+                               ? type_from_catalog(spelt, (int)sql_to_number(row[BYTES]),
+                                                   (int)sql_to_number(row[PRECISION]), (int)sql_to_number(row[SCALE]))
+                               : type_parse(spelt);
     struct column *column = table_add_column(reading->target->table, row[NAME], type);
     if (type.id == TYPE_NONE) {
         column->opaque_type = g_strdup(spelt);
         if (is_named(spelt, "xml") || is_named(spelt, "ntext") || is_named(spelt, "text") || is_named(spelt, "image"))
             column->type = (struct sql_type){is_named(spelt, "image")  ? TYPE_VARBINARY
                                              : is_named(spelt, "text") ? TYPE_VARCHAR
-                                                                       : TYPE_NVARCHAR, TYPE_MAX, 0};
+                                                                       : TYPE_NVARCHAR,
+                                             TYPE_MAX, 0};
     }
     column->nullable = sql_to_number(row[NULLABLE]);
     column->identity = sql_to_number(row[IDENTITY]);
@@ -107,8 +109,8 @@ static void read_index(struct reading *reading, const char *const *row)
     if (!sql_to_number(row[UNIQUE]) || (sql_to_number(row[HAS_FILTER]) && !row[FILTER]))
         return;
     draft->unique = g_new(struct unique_index, 1);
-    *draft->unique =
-        (struct unique_index){draft->name, keep(reading, row[FILTER]), draft->is_primary, g_ptr_array_new(), g_ptr_array_new()};
+    *draft->unique = (struct unique_index){draft->name, keep(reading, row[FILTER]), draft->is_primary,
+                                           g_ptr_array_new(), g_ptr_array_new()};
     g_ptr_array_add(reading->target->uniques, draft->unique);
 }
 
@@ -248,7 +250,8 @@ static void drop_removed_columns(struct table *table)
     for (size_t i = table->columns->len; i-- > 0;) {
         bool has_splits = false;
         for (size_t j = 0; table_column(table, i)->removed && j < table->columns->len; j++)
-            has_splits |= table_column(table, j)->is_split && !g_strcmp0(table_column(table, j)->field, table_column(table, i)->field);
+            has_splits |= table_column(table, j)->is_split &&
+                          !g_strcmp0(table_column(table, j)->field, table_column(table, i)->field);
         if (table_column(table, i)->removed && !has_splits)
             g_ptr_array_remove_index(table->columns, (guint)i);
     }
@@ -264,7 +267,8 @@ static bool read_target(struct reading *reading, struct error *err)
         return false;
     target->sql = sql_table(db, NULL, target->spelt);
     int64_t has_rows = 0;
-    const char *catalog = SQL(db, "read_catalog", "quoted", sql_text(db, target->sql), "name", sql_text(db, target->spelt));
+    const char *catalog =
+        SQL(db, "read_catalog", "quoted", sql_text(db, target->sql), "name", sql_text(db, target->spelt));
     if (table->exists && (!db_each(db, catalog, read_row, reading, err) ||
                           !db_number(db, SQL(db, "any_row", "from", target->sql, "where", "1 = 1"), &has_rows, err)))
         return false;
@@ -277,7 +281,8 @@ static bool read_target(struct reading *reading, struct error *err)
     }
     if (!db_each(db, SQL(db, "read_bookkeeping", "name", sql_text(db, target->name)), read_row, reading, err))
         return false;
-    table->made = has_system_column(table) && (target->last_load.load_id ? target->last_load.own_table : reading->has_made_columns);
+    table->made = has_system_column(table) &&
+                  (target->last_load.load_id ? target->last_load.own_table : reading->has_made_columns);
     drop_removed_columns(table);
     readings_parse(target->last_load.readings, table->readings);
     return true;

@@ -19,8 +19,8 @@ struct unique_index {
 
 struct reference {
     const char *name;
-    bool outgoing, incoming; /* both, for a table that references itself */
-    const char *child, *parent; /* as SQL */
+    bool outgoing, incoming;                   /* both, for a table that references itself */
+    const char *child, *parent;                /* as SQL */
     GPtrArray *child_columns, *parent_columns; /* names */
 };
 
@@ -32,7 +32,7 @@ struct target {
     bool has_rows;
     bool forgotten; /* it was dropped by hand, so what the system tables say of it is void */
     struct entry last_load;
-    GPtrArray *recorded_key;  /* from _sdc_primary_keys */
+    GPtrArray *recorded_key;   /* from _sdc_primary_keys */
     const char *missing_split; /* a split column that the owner removed, or NULL */
     const char *missing_split_type;
     GPtrArray *checks, *uniques, *references; /* those that are enforced, and whose definition can be read */

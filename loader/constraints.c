@@ -14,8 +14,10 @@ static bool check_not_null(struct load *load, size_t index, struct error *err)
     if (!column || column->nullable || !load->has_null[index])
         return true;
     const char *removes = staged_removes(load);
-    const char *condition = sql_format(db, "%s IS NULL AND NOT (%s)", staged_column(load, "s", index), removes ? removes : "1 = 0");
-    return staged_refuse(load, staged_where(load, condition), sql_format(db, "column \"%s\" is NOT NULL, and has no value", column->name), err);
+    const char *condition =
+        sql_format(db, "%s IS NULL AND NOT (%s)", staged_column(load, "s", index), removes ? removes : "1 = 0");
+    return staged_refuse(load, staged_where(load, condition),
+                         sql_format(db, "column \"%s\" is NOT NULL, and has no value", column->name), err);
 }
 
 static bool check_identity(struct load *load, size_t index, struct error *err)
@@ -26,16 +28,19 @@ static bool check_identity(struct load *load, size_t index, struct error *err)
         load->mode == MODE_APPEND || !load->target->has_rows)
         return true;
     const char *differs = sql_format(db, "%s <> %s", staged_target(load, index), staged_value(load, index));
-    return staged_refuse(load, staged_matched_where(load, differs),
-                         sql_format(db, "column \"%s\" is an identity, and the row has another value there", column->name), err);
+    return staged_refuse(
+        load, staged_matched_where(load, differs),
+        sql_format(db, "column \"%s\" is an identity, and the row has another value there", column->name), err);
 }
 
 static bool check_condition(struct load *load, const struct check_constraint *check, struct error *err)
 {
     struct db *db = load->db;
     const char *rows = prospect_rows(load, NULL, check->definition);
-    return !rows || staged_refuse(load, SQL(db, "breaking_check", "next", rows, "alias", own_name(load), "definition", check->definition),
-                                  sql_format(db, "it breaks the CHECK constraint %s", check->name), err);
+    return !rows ||
+           staged_refuse(
+               load, SQL(db, "breaking_check", "next", rows, "alias", own_name(load), "definition", check->definition),
+               sql_format(db, "it breaks the CHECK constraint %s", check->name), err);
 }
 
 static GPtrArray *columns_named(const struct load *load, const GPtrArray *names)
@@ -48,31 +53,39 @@ static GPtrArray *columns_named(const struct load *load, const GPtrArray *names)
 }
 
 /* `parents` are the tables, any of them NULL, in which a parent may be found. */
-static bool check_reference(struct load *load, const struct reference *reference, const char *const parents[2], struct error *err)
+static bool check_reference(struct load *load, const struct reference *reference, const char *const parents[2],
+                            struct error *err)
 {
     struct db *db = load->db;
     g_autoptr(GPtrArray) columns = columns_named(load, reference->child_columns);
-    const char *rows = columns->len && columns->len == reference->child_columns->len ? prospect_rows(load, columns, NULL) : NULL;
+    const char *rows =
+        columns->len && columns->len == reference->child_columns->len ? prospect_rows(load, columns, NULL) : NULL;
     if (!rows)
         return true;
     struct sql_list joins = {0};
     struct sql_list filled = {0};
     struct sql_list unmatched = {0};
     for (size_t i = 0; i < columns->len; i++)
-        sql_add(db, &filled, sql_format(db, "n.%s IS NOT NULL", sql_name(db, ((struct column *)columns->pdata[i])->name)));
+        sql_add(db, &filled,
+                sql_format(db, "n.%s IS NOT NULL", sql_name(db, ((struct column *)columns->pdata[i])->name)));
     for (size_t p = 0; p < 2; p++) {
         struct sql_list equal = {0};
         if (!parents[p])
             continue;
         for (size_t i = 0; i < columns->len; i++)
-            sql_add(db, &equal, sql_format(db, "p%zu.%s = n.%s", p, sql_name(db, reference->parent_columns->pdata[i]),
+            sql_add(db, &equal,
+                    sql_format(db, "p%zu.%s = n.%s", p, sql_name(db, reference->parent_columns->pdata[i]),
                                sql_name(db, ((struct column *)columns->pdata[i])->name)));
         sql_add(db, &joins, sql_format(db, "LEFT JOIN %s AS p%zu ON %s", parents[p], p, sql_all(db, &equal)));
-        sql_add(db, &unmatched, sql_format(db, "p%zu.%s IS NULL", p, sql_name(db, reference->parent_columns->pdata[0])));
+        sql_add(db, &unmatched,
+                sql_format(db, "p%zu.%s IS NULL", p, sql_name(db, reference->parent_columns->pdata[0])));
     }
-    return staged_refuse(load, SQL(db, "orphans", "next", rows, "parents", sql_join(db, &joins, " "), "filled", sql_all(db, &filled),
-                             "unmatched", sql_all(db, &unmatched)),
-                         sql_format(db, "it breaks the FOREIGN KEY constraint %s: %s has no such row", reference->name, reference->parent), err);
+    return staged_refuse(load,
+                         SQL(db, "orphans", "next", rows, "parents", sql_join(db, &joins, " "), "filled",
+                             sql_all(db, &filled), "unmatched", sql_all(db, &unmatched)),
+                         sql_format(db, "it breaks the FOREIGN KEY constraint %s: %s has no such row", reference->name,
+                                    reference->parent),
+                         err);
 }
 
 bool constraints_check_each(struct load *load, struct error *err)
@@ -86,7 +99,8 @@ bool constraints_check_each(struct load *load, struct error *err)
             return false;
     for (size_t i = 0; i < target->references->len; i++) {
         const struct reference *reference = target->references->pdata[i];
-        if (reference->outgoing && !reference->incoming && !check_reference(load, reference, (const char *[]){reference->parent, NULL}, err))
+        if (reference->outgoing && !reference->incoming &&
+            !check_reference(load, reference, (const char *[]){reference->parent, NULL}, err))
             return false;
     }
     return true;
@@ -130,7 +144,9 @@ struct clash {
 
 static const char *filtered(const struct load *load, const struct unique_index *index, const char *rows)
 {
-    return rows && index->filter ? sql_format(load->db, "(SELECT * FROM %s AS %s WHERE %s)", rows, own_name(load), index->filter) : rows;
+    return rows && index->filter
+               ? sql_format(load->db, "(SELECT * FROM %s AS %s WHERE %s)", rows, own_name(load), index->filter)
+               : rows;
 }
 
 static struct clash describe_clash(const struct load *load, const struct unique_index *index)
@@ -149,7 +165,9 @@ static struct clash describe_clash(const struct load *load, const struct unique_
             value = SQL(db, "as_compared", "value", value, "collation", index->collations->pdata[i]);
         sql_add(db, &values, value);
         bool may_be_null = column->nullable && (staged < 0 || load->has_null[staged]);
-        sql_add(db, &same, may_be_null ? SQL(db, "unique_same", "a", value, "b", stored) : sql_format(db, "%s = %s", value, stored));
+        sql_add(db, &same,
+                may_be_null ? SQL(db, "unique_same", "a", value, "b", stored)
+                            : sql_format(db, "%s = %s", value, stored));
         sql_add(db, &comparable, SQL(db, "unique_comparable", "a", value));
     }
     return (struct clash){index, filtered(load, index, prospect_rows(load, index->columns, index->filter)),
@@ -168,15 +186,19 @@ static const char *clashing_in_drop(const struct load *load, const struct clash 
             sql_add(db, &match, sql_format(db, "%s = n._sdc_key%zu", staged_target(load, (size_t)load->keys[i]), i));
         holder = sql_format(db, "LEFT JOIN %s AS t ON %s AND %s", filtered(load, clash->index, load->target->sql),
                             sql_all(db, &match), clash->same_values);
-        ranking = sql_format(db, "CASE WHEN %s IS NULL THEN 1 ELSE 0 END, n._sdc_position", staged_target(load, (size_t)load->keys[0]));
+        ranking = sql_format(db, "CASE WHEN %s IS NULL THEN 1 ELSE 0 END, n._sdc_position",
+                             staged_target(load, (size_t)load->keys[0]));
     }
-    return SQL(db, "clashing_in_drop", "next", clash->rows, "values", clash->values, "ranking", ranking, "holder", holder,
-               "comparable", clash->comparable, "first_is_safe", first_is_safe);
+    return SQL(db, "clashing_in_drop", "next", clash->rows, "values", clash->values, "ranking", ranking, "holder",
+               holder, "comparable", clash->comparable, "first_is_safe", first_is_safe);
 }
 
 static bool refuse_clash(struct load *load, const struct clash *clash, const char *positions, struct error *err)
 {
-    return staged_refuse(load, positions, sql_format(load->db, "it breaks the UNIQUE constraint %s: another row has that value", clash->index->name), err);
+    return staged_refuse(
+        load, positions,
+        sql_format(load->db, "it breaks the UNIQUE constraint %s: another row has that value", clash->index->name),
+        err);
 }
 
 static bool check_against_table(struct load *load, const GArray *clashes, struct error *err)
@@ -184,8 +206,10 @@ static bool check_against_table(struct load *load, const GArray *clashes, struct
     const char *staying = prospect_staying(load);
     for (size_t i = 0; staying && i < clashes->len; i++) {
         const struct clash *clash = &g_array_index(clashes, struct clash, i);
-        if (!refuse_clash(load, clash, SQL(load->db, "clashing_with_table", "next", clash->rows, "staying",
-                              filtered(load, clash->index, staying), "same_values", clash->same_values), err))
+        if (!refuse_clash(load, clash,
+                          SQL(load->db, "clashing_with_table", "next", clash->rows, "staying",
+                              filtered(load, clash->index, staying), "same_values", clash->same_values),
+                          err))
             return false;
     }
     for (size_t i = 0; i < load->target->references->len; i++) {
@@ -204,11 +228,14 @@ static bool check_against_table(struct load *load, const GArray *clashes, struct
 static bool check_within_drop(struct load *load, const GArray *clashes, bool patient, struct error *err)
 {
     struct db *db = load->db;
-    for (size_t i = 0, refused = load->rejects.verdicts->len; i < clashes->len && refused == load->rejects.verdicts->len; i++) {
+    for (size_t i = 0, refused = load->rejects.verdicts->len;
+         i < clashes->len && refused == load->rejects.verdicts->len; i++) {
         struct sql_list safe = {0};
         for (size_t other = 0; patient && other < clashes->len; other++)
             if (other != i)
-                sql_add(db, &safe, sql_format(db, "_sdc_first NOT IN (%s)", clashing_in_drop(load, &g_array_index(clashes, struct clash, other), "1 = 1")));
+                sql_add(db, &safe,
+                        sql_format(db, "_sdc_first NOT IN (%s)",
+                                   clashing_in_drop(load, &g_array_index(clashes, struct clash, other), "1 = 1")));
         const struct clash *clash = &g_array_index(clashes, struct clash, i);
         if (!refuse_clash(load, clash, clashing_in_drop(load, clash, sql_all(db, &safe)), err))
             return false;

@@ -24,7 +24,8 @@ static const char *create_stage(struct copy *copy, const struct plan *plan, bool
     copy->types = g_renew(struct sql_type, copy->types, copy->width);
     copy->fields = g_renew(struct native_field, copy->fields, copy->width);
     for (size_t i = 0; i < plan->count; i++) {
-        const char *collation = definition_collation(db, load->feed, plan, plan->columns[i], SQL(db, "collate_default", NULL));
+        const char *collation =
+            definition_collation(db, load->feed, plan, plan->columns[i], SQL(db, "collate_default", NULL));
         sql_add(db, &definitions, scratch_column(db, staged_column(load, NULL, i), plan->staged[i], collation));
         copy->types[i] = plan->staged[i];
     }

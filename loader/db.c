@@ -121,7 +121,8 @@ bool db_lock(struct db *db, const char *name, struct error *err)
                        sql_number(db, db->destination->lock_timeout_ms)),
                    &granted, err))
         return false;
-    return granted >= 0 || error_set(err, ERROR_BUSY, "another loader holds the lock on %s (result %ld)", name, granted);
+    return granted >= 0 ||
+           error_set(err, ERROR_BUSY, "another loader holds the lock on %s (result %ld)", name, granted);
 }
 
 bool db_commit(struct db *db, struct error *err)

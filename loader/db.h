@@ -37,9 +37,9 @@ struct db {
     enum dialect dialect;
     int code_page;
     bool in_transaction;
-    bool failed; /* a statement or a copy did */
-    const char *schema;        /* where unqualified tables are */
-    GPtrArray *kept;           /* what db_keep owns */
+    bool failed;                /* a statement or a copy did */
+    const char *schema;         /* where unqualified tables are */
+    GPtrArray *kept;            /* what db_keep owns */
     GHashTable *scratch_shapes; /* the definition of each scratch table that is known to exist */
 };
 
@@ -70,4 +70,5 @@ bool db_rollback(struct db *db, struct error *err);
 
 /* For drivers: runs the dialect's "start_session". */
 bool db_start_session(struct db *db, db_row_reader *reader, struct error *err);
-void db_init(struct db *db, const struct db_driver *driver, const struct destination *destination, enum dialect dialect);
+void db_init(struct db *db, const struct db_driver *driver, const struct destination *destination,
+             enum dialect dialect);

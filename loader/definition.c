@@ -24,7 +24,8 @@ const char *definition_of_column(struct db *db, const struct feed *feed, const s
                                  const struct planned_column *column)
 {
     return SQL(db, "column", "column", sql_name(db, column->name), "type", type_spell(column->type).text, "collation",
-               definition_collation(db, feed, plan, column, ""), "nullability", is_key(plan, column) ? "NOT NULL" : "NULL");
+               definition_collation(db, feed, plan, column, ""), "nullability",
+               is_key(plan, column) ? "NOT NULL" : "NULL");
 }
 
 const char *definition_of_table(struct db *db, const struct feed *feed, const struct plan *plan, const char *name,
@@ -37,7 +38,8 @@ const char *definition_of_table(struct db *db, const struct feed *feed, const st
             sql_add(db, &lines, definition_of_column(db, feed, plan, plan->columns[i]));
     for (size_t i = 0; with_system_columns && i < SYSTEM_COLUMN_COUNT; i++)
         sql_add(db, &lines,
-                SQL(db, "column", "column", SYSTEM_COLUMNS[i].name, "type", SYSTEM_COLUMNS[i].type, "collation", "", "nullability", "NULL"));
+                SQL(db, "column", "column", SYSTEM_COLUMNS[i].name, "type", SYSTEM_COLUMNS[i].type, "collation", "",
+                    "nullability", "NULL"));
     for (char **field = plan->context.table->key; *field; field++)
         sql_add(db, &key, sql_name(db, *field));
     if (key.count && feed->enforce_key)

@@ -4,11 +4,13 @@
 
 enum { TOLERATED_REJECTS = 100, TOLERATED_PERCENT = 10 };
 
-static bool hold_for_missing(const struct load *load, const char *kind, const char *column, const char *type, struct error *err)
+static bool hold_for_missing(const struct load *load, const char *kind, const char *column, const char *type,
+                             struct error *err)
 {
     error_set(err, ERROR_HOLD, "the %s column \"%s\" was removed from the table", kind, column);
-    return error_hint(err, "restore it with ALTER TABLE %s ADD %s %s; or run `dropload reset %s --yes`, and load the table anew",
-                      load->target->sql, sql_name(load->db, column), type, load->target->name);
+    return error_hint(
+        err, "restore it with ALTER TABLE %s ADD %s %s; or run `dropload reset %s --yes`, and load the table anew",
+        load->target->sql, sql_name(load->db, column), type, load->target->name);
 }
 
 bool guard_table(struct load *load, struct error *err)
@@ -16,7 +18,8 @@ bool guard_table(struct load *load, struct error *err)
     const struct target *target = load->target;
     const struct table *table = target->table;
     if (table->exists && !table->made && load->drop->watched && !load->request->table_named) {
-        error_set(err, ERROR_HOLD, "dropload did not make the table %s, and only the file's name points to it", target->name);
+        error_set(err, ERROR_HOLD, "dropload did not make the table %s, and only the file's name points to it",
+                  target->name);
         return error_hint(err, "to load into it, name it with the setting table");
     }
     if (target->missing_split)
@@ -58,8 +61,10 @@ static bool guard_header(const struct load *load, struct error *err)
     }
     if (load->feed->force || lacked <= shared || new <= shared)
         return true;
-    error_set(err, ERROR_DATA, "the header lacks %zu of the table's %zu columns and has %zu new ones: this is another "
-              "table's file, or it has lost its header", lacked, lacked + shared, new);
+    error_set(err, ERROR_DATA,
+              "the header lacks %zu of the table's %zu columns and has %zu new ones: this is another "
+              "table's file, or it has lost its header",
+              lacked, lacked + shared, new);
     return error_hint(err, "see the settings table and header; --force loads it as it is");
 }
 
@@ -71,8 +76,9 @@ static bool guard_key(const struct load *load, struct error *err)
         return true;
     if (staging->rejected_for[REJECT_KEY_TYPE]) {
         error_set(err, ERROR_HOLD, "no record has a key of the table's type: %s", staging->first_reject);
-        return error_hint(err, KEY_TYPE_MISMATCH "; declare the new type with the setting column, or run `dropload reset %s --yes`",
-                          load->target->name);
+        return error_hint(
+            err, KEY_TYPE_MISMATCH "; declare the new type with the setting column, or run `dropload reset %s --yes`",
+            load->target->name);
     }
     for (char **name = table->key; staging->rejected_for[REJECT_NULL_KEY] && *name; name++)
         if (!staging->fields->items[fields_find(staging->fields, *name)]->source_name) {
@@ -90,7 +96,8 @@ static bool guard_required_columns(const struct load *load, struct error *err)
         if (!column->field || column->nullable || column->default_sql || column->identity || column->generated ||
             plan_find_column(load->plan, column) >= 0)
             continue;
-        error_set(err, ERROR_HOLD, "column \"%s\" is NOT NULL and has no default, and the drop does not fill it", column->name);
+        error_set(err, ERROR_HOLD, "column \"%s\" is NOT NULL and has no default, and the drop does not fill it",
+                  column->name);
         return error_hint(err, "give the column a default, let it take NULL, or add it to the drop");
     }
     return true;
@@ -100,7 +107,8 @@ bool guard_drop(struct load *load, struct error *err)
 {
     if (!load->staging.read)
         return guard_empty(load, err);
-    return guard_header(load, err) && guard_key(load, err) && guard_reject_limits(load, err) && guard_required_columns(load, err);
+    return guard_header(load, err) && guard_key(load, err) && guard_reject_limits(load, err) &&
+           guard_required_columns(load, err);
 }
 
 static bool exceeds(const char *limit, const struct counts *counts)
@@ -142,7 +150,9 @@ bool guard_shrinking(struct load *load, struct error *err)
         return false;
     if (2 * load->staged_rows >= rows)
         return true;
-    error_set(err, ERROR_DATA, "the snapshot would shrink the table from %ld rows to %ld, and nothing shows that it arrived whole",
-              rows, load->staged_rows);
-    return error_hint(err, "if it is whole, `dropload replay --force` applies it; compressed drops and checksums prove that by themselves");
+    error_set(err, ERROR_DATA,
+              "the snapshot would shrink the table from %ld rows to %ld, and nothing shows that it arrived whole", rows,
+              load->staged_rows);
+    return error_hint(err, "if it is whole, `dropload replay --force` applies it; compressed drops and checksums prove "
+                           "that by themselves");
 }

@@ -72,7 +72,8 @@ static bool rows_keep_their_order(const struct load *load)
 {
     if (load->mode == MODE_OVERWRITE || load->feed->deletes == DELETES_HARD)
         return false;
-    return load->feed->replication_key || (load->feed->order == ORDER_NAME && catalog_column(load->target, "_sdc_sequence"));
+    return load->feed->replication_key ||
+           (load->feed->order == ORDER_NAME && catalog_column(load->target, "_sdc_sequence"));
 }
 
 static bool judge_order(struct load *load, struct error *err)
@@ -82,7 +83,8 @@ static bool judge_order(struct load *load, struct error *err)
     if (last->order_by && strcmp(last->order_by, ORDER_NAMES[feed->order]) != 0 && !feed->force) {
         error_set(err, ERROR_HOLD, "the table was loaded with order = %s, and the feed has order = %s", last->order_by,
                   ORDER_NAMES[feed->order]);
-        return error_hint(err, "restore the setting; or run `dropload reset %s --yes`, and load the table anew", load->target->name);
+        return error_hint(err, "restore the setting; or run `dropload reset %s --yes`, and load the table anew",
+                          load->target->name);
     }
     int64_t date = file_name_date(load->drop->name);
     bool is_old = date && date < last->newest_date;
@@ -99,8 +101,11 @@ static bool judge_order(struct load *load, struct error *err)
     }
     if (!is_old || load->mode == MODE_APPEND || feed->force || rows_keep_their_order(load))
         return true;
-    error_set(err, ERROR_DATA, "it is older than what the table has loaded (%s), and would replace newer data", last->source_file);
-    return error_hint(err, "set order = name or a replication_key, so that each row keeps its newest values; --force loads it as it is");
+    error_set(err, ERROR_DATA, "it is older than what the table has loaded (%s), and would replace newer data",
+              last->source_file);
+    return error_hint(
+        err,
+        "set order = name or a replication_key, so that each row keeps its newest values; --force loads it as it is");
 }
 
 /* Only an attempt that ran with commit_rows leaves a partial row, but any later one must see it. */
@@ -109,7 +114,8 @@ static bool find_partial(struct load *load, const struct entry *latest, struct e
     struct entry partial = *latest;
     if (g_strcmp0(latest->status, LOADED) == 0 || !latest->load_id)
         return true;
-    if (!ledger_find(load->db, load->target->name, STATUS_NAMES[STATUS_PARTIAL], "path_sha256", load->entry.path_sha256, &partial, err))
+    if (!ledger_find(load->db, load->target->name, STATUS_NAMES[STATUS_PARTIAL], "path_sha256", load->entry.path_sha256,
+                     &partial, err))
         return false;
     if (partial.load_id <= load->previous.load_id)
         return true;
@@ -132,7 +138,8 @@ static bool judge_transfer(struct load *load, struct error *err)
     load->opens_transfer = transfer > last;
     if (!last || transfer <= last + 1 || load->feed->force)
         return true;
-    error_set(err, ERROR_HOLD, "transfer %ld is missing: the last one loaded is %ld, and this is %ld", last + 1, last, transfer);
+    error_set(err, ERROR_HOLD, "transfer %ld is missing: the last one loaded is %ld, and this is %ld", last + 1, last,
+              transfer);
     return error_hint(err, "load the missing transfer first; --force goes on without it");
 }
 
@@ -142,7 +149,8 @@ bool history_judge_name(struct load *load, struct error *err)
     struct entry latest = {0};
     load->replaced_load = load->entry.load_id = 0;
     load->resumes = false;
-    if (!target->forgotten && !ledger_find(load->db, target->name, NULL, "path_sha256", load->entry.path_sha256, &latest, err))
+    if (!target->forgotten &&
+        !ledger_find(load->db, target->name, NULL, "path_sha256", load->entry.path_sha256, &latest, err))
         return false;
     load->previous = latest;
     if (latest.load_id && g_strcmp0(latest.status, LOADED) != 0 &&
@@ -151,8 +159,10 @@ bool history_judge_name(struct load *load, struct error *err)
     if (!hash_drop(load, err) || !judge_transfer(load, err))
         return false;
     /* A snapshot that is sent again after another is news. */
-    const struct entry *twin = load->mode == MODE_OVERWRITE && load->drop->newly_landed ? &target->last_load : &load->previous;
-    bool moves_order_on = load->feed->order == ORDER_NAME && file_name_sequence(load->drop->name) > twin->newest_sequence;
+    const struct entry *twin =
+        load->mode == MODE_OVERWRITE && load->drop->newly_landed ? &target->last_load : &load->previous;
+    bool moves_order_on =
+        load->feed->order == ORDER_NAME && file_name_sequence(load->drop->name) > twin->newest_sequence;
     if (has_same_bytes(load, twin) && !moves_order_on)
         return settle(load, STATUS_DUPLICATE, "the same bytes as", twin);
     return find_partial(load, &latest, err) && (load->resumes || judge_order(load, err));
@@ -188,12 +198,14 @@ bool history_judge_content(struct load *load, struct error *err)
         load->outcome->counts = (struct counts){0};
         return settle(load, STATUS_DUPLICATE, "the same content as", &twin);
     }
-    bool extends = g_strcmp0(facts->prefix_sha256, previous->content_sha256) == 0 || has_every_part_of(&load->entry, previous);
+    bool extends =
+        g_strcmp0(facts->prefix_sha256, previous->content_sha256) == 0 || has_every_part_of(&load->entry, previous);
     if (extends && !load->replaced_load)
         load->replaced_load = previous->load_id;
     if (!load->replaced_load || catalog_column(load->target, "_sdc_load_id"))
         return true;
-    error_set(err, ERROR_DATA, "it extends load %ld of the same name, whose rows cannot be told from the table's others",
+    error_set(err, ERROR_DATA,
+              "it extends load %ld of the same name, whose rows cannot be told from the table's others",
               load->replaced_load);
     return error_hint(err, "send only the new records, under another name; or give the feed a key");
 }

@@ -24,8 +24,9 @@ static bool find_highest(struct db *db, struct table_state *state, struct error 
         return false;
     const struct column *column = table_find_field(target->table, state->last_load.replication_key);
     const char *name = column && !column->removed ? sql_name(db, column->name) : NULL;
-    bool done = !name || db_text(db, SQL(db, "highest", "text", sql_as_text(db, name, column->type), "table", target->sql, "column",
-                                     name, "order", sql_in_order(db, name, column->type), "rows", "1"),
+    bool done = !name || db_text(db,
+                                 SQL(db, "highest", "text", sql_as_text(db, name, column->type), "table", target->sql,
+                                     "column", name, "order", sql_in_order(db, name, column->type), "rows", "1"),
                                  &state->highest_replication_key, err);
     catalog_free(target);
     return done;
@@ -37,7 +38,8 @@ GArray *inspect_tables(struct db *db, struct error *err)
     g_autoptr(GArray) states = g_array_new(FALSE, TRUE, sizeof(struct table_state));
     g_array_set_clear_func(states, clear_state);
     bool exists = false;
-    if (!ledger_exists(db, &exists, err) || (exists && !db_each(db, SQL(db, "list_tables", NULL), add_name, names, err)))
+    if (!ledger_exists(db, &exists, err) ||
+        (exists && !db_each(db, SQL(db, "list_tables", NULL), add_name, names, err)))
         return NULL;
     for (size_t i = 0; i < names->len; i++) {
         struct table_state *state = &g_array_index(g_array_set_size(states, (guint)i + 1), struct table_state, i);
@@ -60,13 +62,14 @@ static void read_reject(void *context, const char *const *cells, size_t count)
     (void)count;
     enum { TABLE, LOAD_ID, REJECTED_AT, FILE_NAME, LINE, REASON, RECORD, HEADING, POSITION };
     const struct reject_reader *reader = context;
-    reader->each(reader->context, &(struct stored_reject){cells[TABLE], cells[REJECTED_AT], cells[FILE_NAME], cells[REASON],
-                                                          cells[RECORD] ? cells[RECORD] : "", cells[HEADING], sql_to_number(cells[LOAD_ID]),
-                                                          sql_to_number(cells[LINE]), sql_to_number(cells[POSITION]) >= 0});
+    reader->each(reader->context, &(struct stored_reject){
+                                      cells[TABLE], cells[REJECTED_AT], cells[FILE_NAME], cells[REASON],
+                                      cells[RECORD] ? cells[RECORD] : "", cells[HEADING], sql_to_number(cells[LOAD_ID]),
+                                      sql_to_number(cells[LINE]), sql_to_number(cells[POSITION]) >= 0});
 }
 
-bool inspect_rejects(struct db *db, const char *table, int64_t load_id, void (*each)(void *, const struct stored_reject *),
-                     void *context, struct error *err)
+bool inspect_rejects(struct db *db, const char *table, int64_t load_id,
+                     void (*each)(void *, const struct stored_reject *), void *context, struct error *err)
 {
     struct sql_list conditions = {0};
     if (table)
@@ -74,14 +77,17 @@ bool inspect_rejects(struct db *db, const char *table, int64_t load_id, void (*e
     if (load_id)
         sql_add(db, &conditions, sql_format(db, "load_id = %ld", load_id));
     bool exists = false;
-    const char *sql = SQL(db, "list_rejects", "rejected_at", SQL(db, "as_text", "value", "_sdc_rejected_at"), "where", sql_all(db, &conditions));
-    return ledger_exists(db, &exists, err) && (!exists || db_each(db, sql, read_reject, &(struct reject_reader){each, context}, err));
+    const char *sql = SQL(db, "list_rejects", "rejected_at", SQL(db, "as_text", "value", "_sdc_rejected_at"), "where",
+                          sql_all(db, &conditions));
+    return ledger_exists(db, &exists, err) &&
+           (!exists || db_each(db, sql, read_reject, &(struct reject_reader){each, context}, err));
 }
 
 bool inspect_expire_rejects(struct db *db, int64_t before_us, struct error *err)
 {
     bool exists = false;
-    return ledger_exists(db, &exists, err) && (!exists || db_run(db, SQL(db, "expire_rejects", "before", sql_time(db, before_us)), err));
+    return ledger_exists(db, &exists, err) &&
+           (!exists || db_run(db, SQL(db, "expire_rejects", "before", sql_time(db, before_us)), err));
 }
 
 char *inspect_table_key(const char *schema, const char *table)
@@ -122,7 +128,8 @@ bool inspect_reset(struct db *db, const char *table, struct error *err)
         done = error_set(err, ERROR_HOLD, "there is no table %s", table);
     }
     done = done && db_run(db, SQL(db, "drop_table", "table", target->sql), err) &&
-           db_run(db, SQL(db, "forget_table", "name", sql_text(db, table), "loads", "1 = 1"), err) && db_commit(db, err);
+           db_run(db, SQL(db, "forget_table", "name", sql_text(db, table), "loads", "1 = 1"), err) &&
+           db_commit(db, err);
     catalog_free(target);
     return done;
 }

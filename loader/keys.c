@@ -54,11 +54,13 @@ static bool mismatch(const struct load *load, char **table_key, char **other, co
               "Primary Keys for table do not match Primary Keys of incoming data: the table has (%s), and %s has (%s)",
               *first ? first : "no key", whose, *second ? second : "no key");
     if (load->target->table->made)
-        return error_hint(err, "restore the key; or run `dropload reset %s --yes`, and load the table anew", load->target->name);
+        return error_hint(err, "restore the key; or run `dropload reset %s --yes`, and load the table anew",
+                          load->target->name);
     return error_hint(err, "restore the key, or change the table's; `reset` drops only tables that dropload made");
 }
 
-static bool choose_key(const struct load *load, char **feed, char **constraint, char **last, char ***key, struct error *err)
+static bool choose_key(const struct load *load, char **feed, char **constraint, char **last, char ***key,
+                       struct error *err)
 {
     const struct target *target = load->target;
     char **recorded = (char **)target->recorded_key->pdata;
@@ -111,7 +113,8 @@ bool keys_resolve(struct load *load, struct error *err)
         return false;
     g_strfreev(target->table->key);
     target->table->key = g_strdupv(key);
-    target->table->key_is_generated = key == constraint && !*feed && load->feed->mode != MODE_UPSERT && is_generated(primary);
+    target->table->key_is_generated =
+        key == constraint && !*feed && load->feed->mode != MODE_UPSERT && is_generated(primary);
     load->key_needs_recording = *key && !is_same(key, (char **)target->recorded_key->pdata);
     return choose_mode(load, err);
 }

@@ -88,7 +88,7 @@ static bool create_missing(struct db *db, struct error *err)
 {
     struct sql_list definitions = {0};
     for (const struct ledger_column *column = COLUMNS; column < COLUMNS_END; column++)
-    sql_add(db, &definitions, SQL(db, "ledger_column", "column", column->name, "type", column->type));
+        sql_add(db, &definitions, SQL(db, "ledger_column", "column", column->name, "type", column->type));
     int64_t found = 0;
     if (!db_number(db, SQL(db, "schema_exists", "schema_name", sql_text(db, db->schema)), &found, err) ||
         (!found && !db_run(db, SQL(db, "create_schema", NULL), err)))
@@ -121,8 +121,7 @@ static void read_entry(void *context, const char *const *cells, size_t count)
     (void)count;
     const struct reading *reading = context;
     struct entry entry = {.load_id = sql_to_number(*cells)};
-    for (const struct ledger_column *column = COLUMNS; column < COLUMNS_END; column++)
-    {
+    for (const struct ledger_column *column = COLUMNS; column < COLUMNS_END; column++) {
         void *member = (char *)&entry + column->offset;
         const char *cell = *++cells;
         if (is_text(column))
@@ -139,8 +138,9 @@ static bool select_entries(struct db *db, const char *template, const char *tabl
     struct sql_list columns = {0};
     sql_add(db, &columns, "load_id");
     for (const struct ledger_column *column = COLUMNS; column < COLUMNS_END; column++)
-    sql_add(db, &columns, is_time(column) ? SQL(db, "as_text", "value", column->name) : column->name);
-    const char *sql = SQL(db, template, "columns", sql_join(db, &columns, ", "), "name", sql_text(db, table), "where", where);
+        sql_add(db, &columns, is_time(column) ? SQL(db, "as_text", "value", column->name) : column->name);
+    const char *sql =
+        SQL(db, template, "columns", sql_join(db, &columns, ", "), "name", sql_text(db, table), "where", where);
     return db_each(db, sql, read_entry, &(struct reading){db, entries}, err);
 }
 
@@ -185,16 +185,18 @@ bool ledger_write(struct db *db, const char *table, struct entry *entry, struct 
     entry->finished_us = g_get_real_time();
     sql_add(db, &names, "table_name");
     sql_add(db, &values, sql_text(db, table));
-    for (const struct ledger_column *column = COLUMNS; column < COLUMNS_END; column++)
-    {
+    for (const struct ledger_column *column = COLUMNS; column < COLUMNS_END; column++) {
         sql_add(db, &names, column->name);
         sql_add(db, &values, literal(db, entry, column));
         if (column->changes)
             sql_add(db, &assignments, sql_format(db, "%s = %s", column->name, values.items[values.count - 1]));
     }
     if (entry->load_id)
-        return db_run(db, SQL(db, "update_load", "assignments", sql_join(db, &assignments, ", "), "name", values.items[0],
-                          "load_id", sql_number(db, entry->load_id)), err);
-    return db_number(db, SQL(db, "insert_load", "columns", sql_join(db, &names, ", "), "values", sql_join(db, &values, ", ")),
-                     &entry->load_id, err);
+        return db_run(db,
+                      SQL(db, "update_load", "assignments", sql_join(db, &assignments, ", "), "name", values.items[0],
+                          "load_id", sql_number(db, entry->load_id)),
+                      err);
+    return db_number(
+        db, SQL(db, "insert_load", "columns", sql_join(db, &names, ", "), "values", sql_join(db, &values, ", ")),
+        &entry->load_id, err);
 }

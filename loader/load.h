@@ -24,18 +24,18 @@ struct load {
     struct target *target;
     enum mode mode;
     bool key_needs_recording;
-    struct entry entry;         /* its ledger row */
-    struct entry previous;      /* the latest load under its name */
-    int64_t replaced_load;      /* whose rows it replaces, or 0 */
-    int64_t sequence;           /* from its name, under order = name */
-    bool opens_transfer;        /* its manifest's sequence number is new to the ledger */
-    bool resumes;               /* `entry` is the row of an earlier attempt, some of whose steps are committed */
+    struct entry entry;    /* its ledger row */
+    struct entry previous; /* the latest load under its name */
+    int64_t replaced_load; /* whose rows it replaces, or 0 */
+    int64_t sequence;      /* from its name, under order = name */
+    bool opens_transfer;   /* its manifest's sequence number is new to the ledger */
+    bool resumes;          /* `entry` is the row of an earlier attempt, some of whose steps are committed */
 
     struct stage_job job;
     struct staging staging;
     const struct plan *plan;
     struct rejects rejects;
-    const char *stage;   /* the staging table */
+    const char *stage; /* the staging table */
     bool stage_is_shared;
     int64_t staged_rows; /* still in it */
     bool *has_null;      /* for each staged column */

@@ -18,17 +18,18 @@ struct group {
     struct loader *loader;
     struct request **requests;
     size_t count;
-    const char *name; /* with a drop's index, it names that drop's attempt in the ledger */
-    bool commit_unsure;               /* a COMMIT was sent, and no answer came */
+    const char *name;   /* with a drop's index, it names that drop's attempt in the ledger */
+    bool commit_unsure; /* a COMMIT was sent, and no answer came */
     bool locked;
-    struct target *target; /* as the last drop left it */
+    struct target *target;    /* as the last drop left it */
     GPtrArray *borrowed_text; /* what a closed connection kept for the load under way */
 };
 
 struct loader *loader_open(const struct destination *destination, bool dry_run)
 {
     struct loader *loader = g_new(struct loader, 1);
-    *loader = (struct loader){destination, dry_run, NULL, NULL, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *loader =
+        (struct loader){destination, dry_run, NULL, NULL, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return loader;
 }
 
@@ -73,8 +74,13 @@ static void load_open(struct load *load, struct group *group, size_t index)
 {
     struct request *request = group->requests[index];
     outcome_release(&request->outcome);
-    *load = (struct load){.db = group->loader->db, .request = request, .drop = request->drop, .feed = request->feed,
-                          .outcome = &request->outcome, .dry_run = group->loader->dry_run, .locked = group->locked,
+    *load = (struct load){.db = group->loader->db,
+                          .request = request,
+                          .drop = request->drop,
+                          .feed = request->feed,
+                          .outcome = &request->outcome,
+                          .dry_run = group->loader->dry_run,
+                          .locked = group->locked,
                           .target = g_steal_pointer(&group->target)};
     load->entry.started_us = g_get_real_time();
     load->entry.attempt = sql_format(load->db, "%s_%zu", group->name, index);
@@ -138,7 +144,8 @@ static bool check_table_name(const char *table, struct error *err)
 {
     if (*table && !g_str_has_prefix(table, "_sdc") && !g_str_has_prefix(table, "sqlite_"))
         return true;
-    error_set(err, ERROR_DATA, *table ? "the table name %s is reserved" : "no table name is left of the file's name%s", table);
+    error_set(err, ERROR_DATA, *table ? "the table name %s is reserved" : "no table name is left of the file's name%s",
+              table);
     return error_hint(err, "rename the file, or set table");
 }
 
@@ -191,7 +198,7 @@ static bool record_refusal(struct load *load, struct group *group, enum status s
     return db_lock(db, load->request->table, err) && is_recorded_already(load, &recorded, err) &&
            (recorded || history_record(load, status, err)) &&
            (status != STATUS_FAILED || rejects_store(&load->rejects, db, load->request->table, load->entry.load_id,
-                                                    REJECTS_OF_A_FAILED_DROP, POSITION_BEFORE_ALL, err)) &&
+                                                     REJECTS_OF_A_FAILED_DROP, POSITION_BEFORE_ALL, err)) &&
            commit(group, 1, err);
 }
 
@@ -225,7 +232,8 @@ static bool try_group(struct group *group, struct error *err)
     for (size_t i = 0; i < group->count; i++) {
         struct load *load = g_new(struct load, 1);
         load_open(load, group, i);
-        bool done = check_table_name(load->request->table, err) && transaction_run(load, err) && drop_shared_stage(load, err);
+        bool done =
+            check_table_name(load->request->table, err) && transaction_run(load, err) && drop_shared_stage(load, err);
         bool refused = !done && group->count == 1 && refuse(load, group, err);
         load_close(load, group);
         g_free(load);

@@ -2,7 +2,8 @@
 
 #include "loader/feed.h"
 
-const char *const STATUS_NAMES[] = {"pending", "loaded", "empty", "duplicate", "stale", "failed", "held", "partial", "staged"};
+const char *const STATUS_NAMES[] = {"pending", "loaded", "empty",   "duplicate", "stale",
+                                    "failed",  "held",   "partial", "staged"};
 const char *const MODE_NAMES[] = {"auto", "upsert", "append", "overwrite", NULL};
 const char *const ORDER_NAMES[] = {"arrival", "name", NULL};
 

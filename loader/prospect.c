@@ -4,7 +4,8 @@ static void add_mentioned(const struct load *load, const char *sql, GPtrArray *c
 {
     const struct table *table = load->target->table;
     for (size_t i = 0; sql && i < table->columns->len; i++)
-        if (catalog_mentions(load->db, sql, table_column(table, i)) && !g_ptr_array_find(columns, table_column(table, i), NULL))
+        if (catalog_mentions(load->db, sql, table_column(table, i)) &&
+            !g_ptr_array_find(columns, table_column(table, i), NULL))
             g_ptr_array_add(columns, table_column(table, i));
 }
 
@@ -30,8 +31,8 @@ static const char *stored_value(const struct load *load, const struct column *co
     if (!updates_rows(load))
         return fresh;
     *needs_row = true;
-    return sql_format(db, "CASE WHEN %s IS NULL THEN %s ELSE t.%s END", staged_target(load, (size_t)load->keys[0]), fresh,
-                      sql_name(db, column->name));
+    return sql_format(db, "CASE WHEN %s IS NULL THEN %s ELSE t.%s END", staged_target(load, (size_t)load->keys[0]),
+                      fresh, sql_name(db, column->name));
 }
 
 const char *prospect_rows(const struct load *load, const GPtrArray *columns, const char *sql)
@@ -51,12 +52,14 @@ const char *prospect_rows(const struct load *load, const GPtrArray *columns, con
         if (!value)
             return NULL;
         add_mentioned(load, column->computed_sql, wanted);
-        sql_add(db, column->computed_sql ? &computed : &stored, sql_format(db, "%s AS %s", value, sql_name(db, column->name)));
+        sql_add(db, column->computed_sql ? &computed : &stored,
+                sql_format(db, "%s AS %s", value, sql_name(db, column->name)));
     }
     const char *removes = staged_removes(load);
-    const char *rows = sql_format(db, "(SELECT %s FROM %s AS s%s%s)", sql_join(db, &stored, ", "), load->stage,
-                                  needs_row ? sql_format(db, " LEFT JOIN %s AS t ON %s", load->target->sql, staged_match(load)) : "",
-                                  removes ? sql_format(db, " WHERE NOT (%s)", removes) : "");
+    const char *rows =
+        sql_format(db, "(SELECT %s FROM %s AS s%s%s)", sql_join(db, &stored, ", "), load->stage,
+                   needs_row ? sql_format(db, " LEFT JOIN %s AS t ON %s", load->target->sql, staged_match(load)) : "",
+                   removes ? sql_format(db, " WHERE NOT (%s)", removes) : "");
     return computed.count ? sql_format(db, "(SELECT b.*, %s FROM %s AS b)", sql_join(db, &computed, ", "), rows) : rows;
 }
 

@@ -5,7 +5,8 @@
 
 /* Position, line, file, reason, record and heading. */
 static const struct sql_type TYPES[] = {
-    {TYPE_BIGINT, 0, 0}, {TYPE_BIGINT, 0, 0}, {TYPE_NVARCHAR, TYPE_MAX, 0}, {TYPE_NVARCHAR, TYPE_MAX, 0}, {TYPE_NVARCHAR, TYPE_MAX, 0}, {TYPE_NVARCHAR, TYPE_MAX, 0},
+    {TYPE_BIGINT, 0, 0},          {TYPE_BIGINT, 0, 0},          {TYPE_NVARCHAR, TYPE_MAX, 0},
+    {TYPE_NVARCHAR, TYPE_MAX, 0}, {TYPE_NVARCHAR, TYPE_MAX, 0}, {TYPE_NVARCHAR, TYPE_MAX, 0},
 };
 
 void rejects_open(struct rejects *rejects)
@@ -42,7 +43,8 @@ bool rejects_add(void *context, const struct reject *reject, struct error *err)
     const struct native_field texts[] = {{(const unsigned char *)reject->file, strlen(reject->file)},
                                          {(const unsigned char *)reject->reason, strlen(reject->reason)},
                                          {(const unsigned char *)reject->record, reject->size},
-{(const unsigned char *)(reject->heading ? reject->heading : ""), reject->heading ? strlen(reject->heading) : 0}};
+                                         {(const unsigned char *)(reject->heading ? reject->heading : ""),
+                                          reject->heading ? strlen(reject->heading) : 0}};
     size_t ends[G_N_ELEMENTS(texts) + 1] = {0};
     g_autoptr(GString) valid = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
@@ -53,7 +55,9 @@ bool rejects_add(void *context, const struct reject *reject, struct error *err)
     g_autofree unsigned char *row = g_malloc(2 * valid->len + VECTOR_PADDING);
     unsigned char *end = native_put_integer(native_put_integer(row, reject->position, 8), reject->line, 8);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        end = i + 1 == G_N_ELEMENTS(texts) && !reject->heading ? native_put_null(end, 8) : native_put_text(end, 8, valid->str + ends[i], ends[i + 1] - ends[i]);
+        end = i + 1 == G_N_ELEMENTS(texts) && !reject->heading
+                  ? native_put_null(end, 8)
+                  : native_put_text(end, 8, valid->str + ends[i], ends[i + 1] - ends[i]);
     return spool_add(&rejects->spool, row, (size_t)(end - row), err);
 }
 
@@ -85,6 +89,9 @@ bool rejects_store(struct rejects *rejects, struct db *db, const char *table, in
     if (!rejects->spool.count)
         return true;
     const char *scratch = NULL;
-    return spool_copy(&rejects->spool, db, "rejects", TYPES, G_N_ELEMENTS(TYPES), most, &scratch, err) && db_run(db, SQL(db, "insert_rejects", "rejects", scratch, "now", sql_time(db, g_get_real_time()), "name",
-                                    sql_text(db, table), "load_id", sql_number(db, load_id), "after", sql_number(db, after)), err);
+    return spool_copy(&rejects->spool, db, "rejects", TYPES, G_N_ELEMENTS(TYPES), most, &scratch, err) &&
+           db_run(db,
+                  SQL(db, "insert_rejects", "rejects", scratch, "now", sql_time(db, g_get_real_time()), "name",
+                      sql_text(db, table), "load_id", sql_number(db, load_id), "after", sql_number(db, after)),
+                  err);
 }

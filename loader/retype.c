@@ -17,7 +17,9 @@ struct retyping {
 
 static struct sql_type declared_type(const struct load *load, const struct column *column)
 {
-    const char *declared = column->made && !column->is_split && !column->removed ? name_setting(load->feed->stage.column, column->field) : NULL;
+    const char *declared = column->made && !column->is_split && !column->removed
+                               ? name_setting(load->feed->stage.column, column->field)
+                               : NULL;
     return type_parse(declared ? declared : "");
 }
 
@@ -70,9 +72,11 @@ static void map_value(void *context, const char *const *cells, size_t count)
     g_autofree char *stored = g_malloc0(size + VECTOR_PADDING);
     memcpy(stored, cells[0], size + 1);
     respell(retyping, stored, size - 1); /* less the mark that "exact_text" adds */
-    struct cell cell = {.size = (uint32_t)retyping->text->len, .kind = type_is_text(retyping->source->type) ? CELL_CSV : CELL_STRING};
+    struct cell cell = {.size = (uint32_t)retyping->text->len,
+                        .kind = type_is_text(retyping->source->type) ? CELL_CSV : CELL_STRING};
     cell.text = g_string_set_size(retyping->text, cell.size + VECTOR_PADDING)->str;
-    unsigned char *row = (unsigned char *)g_string_set_size(retyping->row, 2 * (size + retyping->text->len) + VECTOR_PADDING)->str;
+    unsigned char *row =
+        (unsigned char *)g_string_set_size(retyping->row, 2 * (size + retyping->text->len) + VECTOR_PADDING)->str;
     unsigned char *end = native_put_text(row, 8, stored, size);
 
     const struct stage_options *options = &retyping->load->feed->stage;
@@ -103,8 +107,8 @@ static bool build_map(struct retyping *retyping, struct error *err)
 {
     struct db *db = retyping->load->db;
     spool_clear(&retyping->spool);
-    const char *sql = SQL(db, "distinct_texts", "exact", stored_text(retyping), "table", retyping->load->target->sql, "column",
-                          sql_name(db, retyping->source->name));
+    const char *sql = SQL(db, "distinct_texts", "exact", stored_text(retyping), "table", retyping->load->target->sql,
+                          "column", sql_name(db, retyping->source->name));
     if (!db_each(db, sql, map_value, retyping, err))
         return false;
     if (retyping->fault.kind)
@@ -116,12 +120,15 @@ static bool move_values(struct retyping *retyping, const char *into, struct erro
 {
     struct db *db = retyping->load->db;
     const char *map = NULL;
-    if (!build_map(retyping, err) || !spool_copy(&retyping->spool, db, "retyped", retyping->map_types, 2, INT64_MAX, &map, err))
+    if (!build_map(retyping, err) ||
+        !spool_copy(&retyping->spool, db, "retyped", retyping->map_types, 2, INT64_MAX, &map, err))
         return false;
     return db_run(db, SQL(db, "index_scratch", "table", map, "index", "by_text", "columns", "c1"), err) &&
-           db_run(db, SQL(db, "update", "table", retyping->load->target->sql, "alias", "t", "assignments",
+           db_run(db,
+                  SQL(db, "update", "table", retyping->load->target->sql, "alias", "t", "assignments",
                       sql_format(db, "%s = m.c2", into), "other", sql_format(db, "%s AS m", map), "match",
-                      sql_format(db, "m.c1 = %s", stored_text(retyping)), "where", "1 = 1"), err);
+                      sql_format(db, "m.c1 = %s", stored_text(retyping)), "where", "1 = 1"),
+                  err);
 }
 
 static bool rebuild(struct retyping *retyping, const GPtrArray *splits, struct error *err)
@@ -131,24 +138,34 @@ static bool rebuild(struct retyping *retyping, const GPtrArray *splits, struct e
     const char *table = load->target->sql;
     const char *name = sql_name(db, retyping->column->name);
     const char *into = SQL(db, "retype_column", "column", name);
-    const char *key_collation = retyping->column->nullable || !type_is_text(retyping->type) ? NULL : load->feed->key_collation;
+    const char *key_collation =
+        retyping->column->nullable || !type_is_text(retyping->type) ? NULL : load->feed->key_collation;
     const char *collation = key_collation ? SQL(db, "collate_new_key", "collation", key_collation) : "";
     if (!schema_drop_key(load, retyping->column, err) ||
-        !schema_change(load, SQL(db, "retype_begin", "table", table, "type", type_spell(retyping->type).text, "collation", collation), err) ||
+        !schema_change(
+            load,
+            SQL(db, "retype_begin", "table", table, "type", type_spell(retyping->type).text, "collation", collation),
+            err) ||
         !move_values(retyping, into, err))
         return false;
     for (size_t i = 0; i < splits->len; i++) {
         retyping->source = splits->pdata[i];
         if (!move_values(retyping, into, err) ||
-            !schema_change(load, SQL(db, "drop_column", "table", table, "column", sql_name(db, retyping->source->name)), err) ||
-            !db_run(db, SQL(db, "forget_columns", "name", sql_text(db, load->target->name), "columns", sql_text(db, retyping->source->name)), err))
+            !schema_change(load, SQL(db, "drop_column", "table", table, "column", sql_name(db, retyping->source->name)),
+                           err) ||
+            !db_run(db,
+                    SQL(db, "forget_columns", "name", sql_text(db, load->target->name), "columns",
+                        sql_text(db, retyping->source->name)),
+                    err))
             return false;
     }
     struct column rebuilt = *retyping->column;
     rebuilt.type = retyping->type;
     rebuilt.collation = *collation ? (char *)key_collation : NULL;
-    return schema_change(load, SQL(db, "retype_end", "table", table, "column", name, "scratch_path",
-                             sql_text(db, sql_format(db, "%s.%s", table, into)), "name", sql_text(db, rebuilt.name)), err) &&
+    return schema_change(load,
+                         SQL(db, "retype_end", "table", table, "column", name, "scratch_path",
+                             sql_text(db, sql_format(db, "%s.%s", table, into)), "name", sql_text(db, rebuilt.name)),
+                         err) &&
            schema_alter_column(load, &rebuilt, retyping->type, err);
 }
 
@@ -165,15 +182,17 @@ static bool convert_column(struct retyping *retyping, struct error *err)
             obstacle = column->obstacle ? column->obstacle : obstacle ? obstacle : table_column(table, i)->obstacle;
         }
     if (obstacle) {
-        error_set(err, ERROR_HOLD, "%s keeps column \"%s\" from becoming %s", obstacle, column->name, type_spell(retyping->type).text);
+        error_set(err, ERROR_HOLD, "%s keeps column \"%s\" from becoming %s", obstacle, column->name,
+                  type_spell(retyping->type).text);
         return error_hint(err, "drop it for one load, or take the declaration out of the setting column");
     }
     if (!splits->len && type_equal(column->type, retyping->type))
         return true;
     /* Only ALTER COLUMN leaves a column in its place, and it can be trusted only within a family of types. */
-    bool same_family = type_is_text(column->type) ? type_is_text(retyping->type)
-                                                  : column->type.id >= TYPE_TINYINT && column->type.id <= TYPE_DECIMAL &&
-                                                        retyping->type.id >= TYPE_TINYINT && retyping->type.id <= TYPE_DECIMAL;
+    bool same_family = type_is_text(column->type)
+                           ? type_is_text(retyping->type)
+                           : column->type.id >= TYPE_TINYINT && column->type.id <= TYPE_DECIMAL &&
+                                 retyping->type.id >= TYPE_TINYINT && retyping->type.id <= TYPE_DECIMAL;
     if (splits->len || !same_family || load->feed->stage.round)
         return rebuild(retyping, splits, err);
     return build_map(retyping, err) && schema_alter_column(load, column, retyping->type, err);
@@ -183,9 +202,13 @@ static bool retype_column(struct load *load, const struct column *column, struct
 {
     struct db *db = load->db;
     struct sql_type type = declared_type(load, column);
-    struct retyping retyping = {.load = load, .column = column, .source = column, .type = type,
+    struct retyping retyping = {.load = load,
+                                .column = column,
+                                .source = column,
+                                .type = type,
                                 .map_types = {{TYPE_NVARCHAR, TYPE_MAX, 0}, type_staged(type, true)},
-                                .text = g_string_new(NULL), .row = g_string_new(NULL)};
+                                .text = g_string_new(NULL),
+                                .row = g_string_new(NULL)};
     converter_open(&retyping.converter, type, retyping.map_types[1], NULL);
     retyping.converter.code_page = column->code_page ? column->code_page : db->code_page;
     bool done = convert_column(&retyping, err);
@@ -194,7 +217,10 @@ static bool retype_column(struct load *load, const struct column *column, struct
     g_string_free(retyping.text, TRUE);
     g_string_free(retyping.row, TRUE);
     load->changed_schema = true;
-    return done && db_run(db, SQL(db, "record_declared", "name", sql_text(db, load->target->name), "column", sql_text(db, column->name)), err);
+    return done && db_run(db,
+                          SQL(db, "record_declared", "name", sql_text(db, load->target->name), "column",
+                              sql_text(db, column->name)),
+                          err);
 }
 
 bool retype_apply(struct load *load, struct error *err)

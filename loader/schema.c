@@ -37,7 +37,8 @@ bool schema_vet_growth(struct load *load, bool *replan, struct error *err)
     *replan = false;
     for (size_t i = 0; i < load->plan->count; i++) {
         const struct planned_column *planned = load->plan->columns[i];
-        if (!plan_grows(planned) || planned->type.id != TYPE_DECIMAL || planned->type.scale <= 6 || planned->existing->type.id == TYPE_INT)
+        if (!plan_grows(planned) || planned->type.id != TYPE_DECIMAL || planned->type.scale <= 6 ||
+            planned->existing->type.id == TYPE_INT)
             continue;
         struct column *column = table_find(load->target->table, planned->name);
         int room = planned->type.length - planned->type.scale;
@@ -55,8 +56,10 @@ static bool change_key(struct load *load, const char *template, struct error *er
     struct sql_list columns = {0};
     for (size_t i = 0; i < primary->columns->len; i++)
         sql_add(db, &columns, sql_name(db, ((struct column *)primary->columns->pdata[i])->name));
-    return schema_change(load, SQL(db, template, "table", load->target->sql, "constraint", sql_name(db, primary->name), "columns",
-                             sql_join(db, &columns, ", ")), err);
+    return schema_change(load,
+                         SQL(db, template, "table", load->target->sql, "constraint", sql_name(db, primary->name),
+                             "columns", sql_join(db, &columns, ", ")),
+                         err);
 }
 
 bool schema_drop_key(struct load *load, const struct column *column, struct error *err)
@@ -81,17 +84,21 @@ bool schema_alter_column(struct load *load, const struct column *column, struct 
     const char *table = load->target->sql;
     const char *name = sql_name(db, column->name);
     const char *spelt = db_keep(db, g_strdup(type_spell(type).text));
-    const char *collation = column->collation && type_is_text(type) ? SQL(db, "collate", "collation", column->collation) : "";
+    const char *collation =
+        column->collation && type_is_text(type) ? SQL(db, "collate", "collation", column->collation) : "";
     const char *alter = SQL(db, "alter_column", "table", table, "column", name, "type", spelt, "collation", collation,
                             "nullability", column->nullable ? "NULL" : "NOT NULL");
-    bool widens_dates = column->type.id == TYPE_DATE && type.id != TYPE_DATE && type_staged(type, false).id == TYPE_DATETIME2;
+    bool widens_dates =
+        column->type.id == TYPE_DATE && type.id != TYPE_DATE && type_staged(type, false).id == TYPE_DATETIME2;
     if (!schema_drop_key(load, column, err) || !schema_change(load, alter, err))
         return false;
     if (!*alter)
         g_ptr_array_add(load->outcome->statements, g_strdup_printf("-- column %s is now %s", name, spelt));
     return (!widens_dates || db_run(db, SQL(db, "widen_dates", "table", table, "column", name), err)) &&
-           db_run(db, SQL(db, "record_type", "type", sql_text(db, spelt), "name", sql_text(db, load->target->name), "column",
-                      sql_text(db, column->name)), err);
+           db_run(db,
+                  SQL(db, "record_type", "type", sql_text(db, spelt), "name", sql_text(db, load->target->name),
+                      "column", sql_text(db, column->name)),
+                  err);
 }
 
 static const char *kind_of(const struct load *load, const struct planned_column *column)
@@ -112,7 +119,8 @@ static bool record_new_columns(struct load *load, struct error *err)
         if (!plan_adds(column))
             continue;
         sql_add(db, &names, sql_text(db, column->name));
-        sql_add(db, &rows, sql_format(db, "(%s, %s, %s, %s, %s, %s)", table, names.items[names.count - 1],
+        sql_add(db, &rows,
+                sql_format(db, "(%s, %s, %s, %s, %s, %s)", table, names.items[names.count - 1],
                            sql_text(db, column->field->source_name), sql_text(db, type_spell(column->type).text),
                            sql_text(db, column->field->name), sql_text(db, kind_of(load, column))));
     }
@@ -134,8 +142,10 @@ static bool alter_table(struct load *load, struct error *err)
         const struct planned_column *column = load->plan->columns[i];
         if (plan_grows(column) && !schema_alter_column(load, column->existing, column->type, err))
             return false;
-        if (plan_adds(column) &&
-            !schema_change(load, SQL(db, "add_column", "table", load->target->sql, "column", definition_of_column(db, load->feed, load->plan, column)), err))
+        if (plan_adds(column) && !schema_change(load,
+                                                SQL(db, "add_column", "table", load->target->sql, "column",
+                                                    definition_of_column(db, load->feed, load->plan, column)),
+                                                err))
             return false;
     }
     return schema_restore_key(load, err);
@@ -146,8 +156,9 @@ static void announce_splits(const struct load *load)
     for (size_t i = 0; i < load->plan->count; i++) {
         const struct planned_column *column = load->plan->columns[i];
         if (!column->existing && !column->unstored && strcmp(column->name, column->field->name) != 0)
-            log_write(LOG_NOTICE, "%s: column \"%s\" of %s is split: values of another kind go to \"%s\" (%s)", load->drop->name,
-                      column->field->name, load->target->name, column->name, type_spell(column->type).text);
+            log_write(LOG_NOTICE, "%s: column \"%s\" of %s is split: values of another kind go to \"%s\" (%s)",
+                      load->drop->name, column->field->name, load->target->name, column->name,
+                      type_spell(column->type).text);
     }
 }
 
@@ -157,11 +168,15 @@ bool schema_apply(struct load *load, struct error *err)
     const struct target *target = load->target;
     if (target->forgotten) {
         load->changed_schema = true;
-        if (!db_run(db, SQL(db, "forget_table", "name", sql_text(db, target->name), "loads", "status IN ('loaded', 'partial')"), err))
+        if (!db_run(
+                db,
+                SQL(db, "forget_table", "name", sql_text(db, target->name), "loads", "status IN ('loaded', 'partial')"),
+                err))
             return false;
     }
     announce_splits(load);
-    return (target->table->exists ? alter_table(load, err)
-                                  : schema_change(load, definition_of_table(db, load->feed, load->plan, target->name, true), err)) &&
+    return (target->table->exists
+                ? alter_table(load, err)
+                : schema_change(load, definition_of_table(db, load->feed, load->plan, target->name, true), err)) &&
            record_new_columns(load, err) && keys_record(load, err);
 }

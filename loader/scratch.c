@@ -27,16 +27,18 @@ const char *scratch_column(struct db *db, const char *name, struct sql_type stag
     if (staged.id == TYPE_NVARCHAR && staged.length != TYPE_MAX)
         staged.length++; /* for the guard character */
     /* Explicitly NULL: FreeTDS 1.3 aborts on a NULL for a column that is not. */
-    return SQL(db, "column", "column", name, "type", type_spell(staged).text, "collation", collation, "nullability", "NULL");
+    return SQL(db, "column", "column", name, "type", type_spell(staged).text, "collation", collation, "nullability",
+               "NULL");
 }
 
-bool scratch_create_plain(struct db *db, const char *name, const struct sql_type *types, size_t count, const char **table,
-                          struct error *err)
+bool scratch_create_plain(struct db *db, const char *name, const struct sql_type *types, size_t count,
+                          const char **table, struct error *err)
 {
     struct sql_list definitions = {0};
     for (size_t i = 0; i < count; i++)
         sql_add(db, &definitions,
-                scratch_column(db, sql_format(db, "c%zu", i + 1), types[i], type_is_text(types[i]) ? SQL(db, "collate_default", NULL) : ""));
+                scratch_column(db, sql_format(db, "c%zu", i + 1), types[i],
+                               type_is_text(types[i]) ? SQL(db, "collate_default", NULL) : ""));
     *table = SQL(db, "scratch", "name", name);
     return scratch_create(db, *table, &definitions, err);
 }
@@ -81,7 +83,8 @@ bool copiers_end(struct copier *copiers, size_t count, struct error *err)
         connection->failed = false;
     }
     for (size_t i = 0; i < width; i++)
-        if (guarded[i] && !db_run(db, SQL(db, "unguard", "table", copiers[0].table, "column", sql_format(db, "c%zu", i + 1)), err))
+        if (guarded[i] &&
+            !db_run(db, SQL(db, "unguard", "table", copiers[0].table, "column", sql_format(db, "c%zu", i + 1)), err))
             return false;
     return true;
 }

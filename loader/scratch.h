@@ -11,8 +11,8 @@ bool scratch_drop(struct db *db, const char *table, struct error *err);
 /* The definition of a nullable column for values of a staged type. `collation` is a clause, or "". */
 const char *scratch_column(struct db *db, const char *name, struct sql_type staged, const char *collation);
 /* Makes the session's scratch table `name` from types alone, and gives it as SQL. */
-bool scratch_create_plain(struct db *db, const char *name, const struct sql_type *types, size_t count, const char **table,
-                          struct error *err);
+bool scratch_create_plain(struct db *db, const char *name, const struct sql_type *types, size_t count,
+                          const char **table, struct error *err);
 
 struct copier {
     struct db *db; /* NULL unless a copy is under way */

@@ -6,33 +6,27 @@
 /* SQLite refuses an expression more than 1,000 deep, which a flat chain of that many conditions is. */
 enum { CONDITIONS_IN_A_GROUP = 64 };
 
-static void fill(struct db *db, GString *out, const char *name, const char *const *pairs)
+static const char *value_of(struct db *db, const char *placeholder, const char *const *pairs)
 {
     for (const char *const *pair = pairs; *pair; pair += 2)
-        if (strcmp(*pair, name) == 0) {
-            g_string_append(out, pair[1]);
-            return;
-        }
-    if (strcmp(name, "schema") == 0) {
-        g_string_append(out, db->dialect == DIALECT_SQLITE ? "main" : sql_name(db, db->schema));
-        return;
-    }
-    const char *at = template_find(db->dialect, name);
-    if (!at)
-        g_error("no SQL template or value is named %s", name);
-    for (const char *open = NULL; (open = strchr(at, '{')); at = strchr(open, '}') + 1) {
-        g_string_append_len(out, at, open - at);
-        g_autofree char *placeholder = g_strndup(open + 1, strcspn(open + 1, "}"));
-        fill(db, out, placeholder, pairs);
-    }
-    g_string_append(out, at);
+        if (strcmp(*pair, placeholder) == 0)
+            return pair[1];
+    if (strcmp(placeholder, "schema") == 0)
+        return db->dialect == DIALECT_SQLITE ? "main" : sql_name(db, db->schema);
+    return sql_fill(db, placeholder, pairs);
 }
 
 const char *sql_fill(struct db *db, const char *name, const char *const *pairs)
 {
+    const char *at = template_find(db->dialect, name);
+    if (!at)
+        g_error("no SQL template or value is named %s", name);
     GString *out = g_string_new(NULL);
-    fill(db, out, name, pairs);
-    return db_keep(db, g_string_free(out, FALSE));
+    for (const char *open = NULL; (open = strchr(at, '{')); at = strchr(open, '}') + 1) {
+        g_autofree char *placeholder = g_strndup(open + 1, strcspn(open + 1, "}"));
+        g_string_append(g_string_append_len(out, at, open - at), value_of(db, placeholder, pairs));
+    }
+    return db_keep(db, g_string_free(g_string_append(out, at), FALSE));
 }
 
 bool sql_supports(const struct db *db, const char *name)
@@ -137,7 +131,8 @@ const char *sql_as_text(struct db *db, const char *value, struct sql_type type)
 {
     if (type.id == TYPE_FLOAT || type.id == TYPE_REAL)
         return SQL(db, "float_as_text", "value", value);
-    return SQL(db, type.id == TYPE_DATETIME || type.id == TYPE_SMALLDATETIME ? "datetime_as_text" : "as_text", "value", value);
+    return SQL(db, type.id == TYPE_DATETIME || type.id == TYPE_SMALLDATETIME ? "datetime_as_text" : "as_text", "value",
+               value);
 }
 
 const char *sql_differs(struct db *db, const char *first, const char *second, struct sql_type type)

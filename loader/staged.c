@@ -49,14 +49,16 @@ const char *staged_match(const struct load *load)
 {
     struct sql_list equal = {0};
     for (const int *key = load->keys; key < load->keys + load->key_count; key++)
-        sql_add(load->db, &equal, sql_format(load->db, "%s = %s", staged_target(load, (size_t)*key), staged_value(load, (size_t)*key)));
+        sql_add(load->db, &equal,
+                sql_format(load->db, "%s = %s", staged_target(load, (size_t)*key), staged_value(load, (size_t)*key)));
     return sql_join(load->db, &equal, " AND ");
 }
 
 bool staged_key_has_spellings(const struct load *load, size_t column)
 {
     enum type_id id = load->plan->columns[column]->staged.id;
-    return load->feed->key_match == KEY_MATCH_EXACT && (id == TYPE_NVARCHAR || id == TYPE_VARBINARY || id == TYPE_DATETIMEOFFSET);
+    return load->feed->key_match == KEY_MATCH_EXACT &&
+           (id == TYPE_NVARCHAR || id == TYPE_VARBINARY || id == TYPE_DATETIMEOFFSET);
 }
 
 const char *staged_key_differs(const struct load *load)
@@ -66,7 +68,8 @@ const char *staged_key_differs(const struct load *load)
         size_t key = (size_t)load->keys[i];
         if (staged_key_has_spellings(load, key))
             sql_add(load->db, &differences,
-                    sql_differs(load->db, staged_target(load, key), staged_value(load, key), load->plan->columns[key]->type));
+                    sql_differs(load->db, staged_target(load, key), staged_value(load, key),
+                                load->plan->columns[key]->type));
     }
     return differences.count ? sql_any(load->db, &differences) : NULL;
 }
@@ -75,8 +78,8 @@ const char *staged_existing(const struct load *load)
 {
     if (!load->replaced_load)
         return load->target->sql;
-    return sql_format(load->db, "(SELECT * FROM %s WHERE _sdc_load_id IS NULL OR _sdc_load_id <> %ld)", load->target->sql,
-                      load->replaced_load);
+    return sql_format(load->db, "(SELECT * FROM %s WHERE _sdc_load_id IS NULL OR _sdc_load_id <> %ld)",
+                      load->target->sql, load->replaced_load);
 }
 
 const char *staged_removes(const struct load *load)
@@ -88,7 +91,10 @@ const char *staged_removes(const struct load *load)
 
 bool staged_index_keys(struct load *load, struct error *err)
 {
-    return db_run(load->db, SQL(load->db, "index_scratch", "table", load->stage, "index", "by_key", "columns", staged_keys(load, NULL)), err);
+    return db_run(
+        load->db,
+        SQL(load->db, "index_scratch", "table", load->stage, "index", "by_key", "columns", staged_keys(load, NULL)),
+        err);
 }
 
 struct refusal {
@@ -114,7 +120,8 @@ bool staged_refuse(struct load *load, const char *positions, const char *reason,
 bool staged_remove(struct load *load, const char *positions, int64_t *count, struct error *err)
 {
     int64_t removed = 0;
-    bool done = db_change(load->db, SQL(load->db, "remove_staged", "stage", load->stage, "positions", positions), &removed, err);
+    bool done = db_change(load->db, SQL(load->db, "remove_staged", "stage", load->stage, "positions", positions),
+                          &removed, err);
     load->staged_rows -= removed;
     *count += removed;
     return done;

@@ -18,10 +18,12 @@ static bool commit_step(struct load *load, int64_t through, struct error *err)
     struct entry now;
     load->entry.resume_position = through;
     if (!history_record(load, STATUS_PARTIAL, err) || !drop_check_unchanged(load->drop, err) || !db_commit(db, err) ||
-        !db_lock(db, load->target->name, err) || !ledger_find(db, load->target->name, STATUS_NAMES[STATUS_PARTIAL], "attempt", load->entry.attempt, &now, err))
+        !db_lock(db, load->target->name, err) ||
+        !ledger_find(db, load->target->name, STATUS_NAMES[STATUS_PARTIAL], "attempt", load->entry.attempt, &now, err))
         return false;
     load->target->has_rows = true;
-    return (now.load_id && now.resume_position == through) || error_set(err, ERROR_BUSY, "another loader has taken over the drop");
+    return (now.load_id && now.resume_position == through) ||
+           error_set(err, ERROR_BUSY, "another loader has taken over the drop");
 }
 
 bool steps_apply(struct load *load, struct error *err)
@@ -30,14 +32,18 @@ bool steps_apply(struct load *load, struct error *err)
     int64_t rows = load->feed->commit_rows;
     int64_t after = POSITION_BEFORE_ALL;
     /* These are right only as a whole. */
-    bool indivisible = load->mode == MODE_OVERWRITE || load->replaced_load || constraints_reference_self(load) || load->dry_run;
+    bool indivisible =
+        load->mode == MODE_OVERWRITE || load->replaced_load || constraints_reference_self(load) || load->dry_run;
     if (!rows || load->staged_rows <= rows || indivisible)
         return apply_records(load, after, INT64_MAX, err);
     if (!db_run(db, SQL(db, "index_positions", "table", load->stage), err))
         return false;
     g_hash_table_remove(db->scratch_shapes, load->stage);
     for (int64_t left = load->staged_rows, through = 0; left > rows; left -= rows, after = through)
-        if (!db_number(db, SQL(db, "step_end", "stage", load->stage, "after", sql_number(db, after), "rows", sql_number(db, rows)), &through, err) ||
+        if (!db_number(
+                db,
+                SQL(db, "step_end", "stage", load->stage, "after", sql_number(db, after), "rows", sql_number(db, rows)),
+                &through, err) ||
             !apply_records(load, after, through, err) || !commit_step(load, through, err))
             return false;
     return apply_records(load, after, INT64_MAX, err);

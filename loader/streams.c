@@ -63,8 +63,7 @@ static bool start_stream(struct streams *streams, struct stream *stream)
 struct streams *streams_open(struct copier *first, size_t count, struct error *err)
 {
     struct streams *streams = g_new(struct streams, 1);
-    *streams = (struct streams){
-                                .full = g_async_queue_new(),
+    *streams = (struct streams){.full = g_async_queue_new(),
                                 .free = g_async_queue_new_full(free_parcel),
                                 .items = g_new0(struct stream, count + 1),
                                 .copiers = g_new0(struct copier, count + 1)};

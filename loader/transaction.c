@@ -33,7 +33,8 @@ static bool lock_and_compare(struct load *load, bool *unchanged, struct error *e
     if (!now)
         return false;
     struct entry latest = {0};
-    bool done = ledger_find(load->db, now->name, STATUS_NAMES[STATUS_PARTIAL], "path_sha256", load->entry.path_sha256, &latest, err);
+    bool done = ledger_find(load->db, now->name, STATUS_NAMES[STATUS_PARTIAL], "path_sha256", load->entry.path_sha256,
+                            &latest, err);
     *unchanged = g_string_equal(now->fingerprint, load->target->fingerprint) &&
                  (!latest.load_id || (load->resumes && latest.resume_position == load->entry.resume_position));
     catalog_free(now);
@@ -60,7 +61,9 @@ static bool skip_committed_steps(struct load *load, struct error *err)
     struct db *db = load->db;
     int64_t skipped = 0;
     return !load->resumes ||
-           staged_remove(load, staged_where(load, sql_format(db, "s._sdc_position <= %ld", load->entry.resume_position)), &skipped, err);
+           staged_remove(load,
+                         staged_where(load, sql_format(db, "s._sdc_position <= %ld", load->entry.resume_position)),
+                         &skipped, err);
 }
 
 static bool record_rejects(struct load *load, struct error *err)
@@ -69,10 +72,14 @@ static bool record_rejects(struct load *load, struct error *err)
     const char *table = load->target->name;
     int64_t after = load->resumes ? load->entry.resume_position : POSITION_BEFORE_ALL;
     const char *id = sql_number(db, load->entry.load_id);
-    if (load->resumes && !db_run(db, SQL(db, "forget_rejects", "name", sql_text(db, table), "load_id", id, "after", sql_number(db, after)), err))
+    if (load->resumes &&
+        !db_run(db,
+                SQL(db, "forget_rejects", "name", sql_text(db, table), "load_id", id, "after", sql_number(db, after)),
+                err))
         return false;
     return rejects_store(&load->rejects, db, table, load->entry.load_id, INT64_MAX, after, err) &&
-           (!load->resumes || db_number(db, SQL(db, "count_rejects", "name", sql_text(db, table), "load_id", id), &load->outcome->counts.rejected, err));
+           (!load->resumes || db_number(db, SQL(db, "count_rejects", "name", sql_text(db, table), "load_id", id),
+                                        &load->outcome->counts.rejected, err));
 }
 
 /* Every record must be accounted for. An attempt that resumes does not know how many the first one superseded. */
@@ -84,7 +91,8 @@ static bool balance(struct load *load, struct error *err)
     if (load->resumes)
         counts->superseded = rest;
     return (counts->superseded == rest && rest >= 0 && inserted_all) ||
-           error_set(err, ERROR_HOLD, "the destination's counts do not add up to the %ld records that were read", counts->read);
+           error_set(err, ERROR_HOLD, "the destination's counts do not add up to the %ld records that were read",
+                     counts->read);
 }
 
 static bool check_and_apply(struct load *load, struct error *err)
@@ -92,18 +100,12 @@ static bool check_and_apply(struct load *load, struct error *err)
     const char *after_sql = load->feed->after_sql && !load->dry_run ? load->feed->after_sql : "";
     if (load->resumes)
         steps_restore_counts(load);
-    return stage_report(&load->job, &load->staging, &load->outcome->left_out_column, err) &&
-           schema_apply(load, err) &&
-           skip_committed_steps(load, err) &&
-           winners_select(load, err) &&
-           guard_shrinking(load, err) &&
+    return stage_report(&load->job, &load->staging, &load->outcome->left_out_column, err) && schema_apply(load, err) &&
+           skip_committed_steps(load, err) && winners_select(load, err) && guard_shrinking(load, err) &&
            rejects_fetch(&load->rejects, &load->job, SIZE_MAX, err) &&
            (load->resumes || history_record(load, STATUS_PARTIAL, err)) && /* for its load_id */
-           record_rejects(load, err) &&
-           steps_apply(load, err) &&
-           db_run(load->db, after_sql, err) &&
-           balance(load, err) &&
-           history_record(load, STATUS_LOADED, err);
+           record_rejects(load, err) && steps_apply(load, err) && db_run(load->db, after_sql, err) &&
+           balance(load, err) && history_record(load, STATUS_LOADED, err);
 }
 
 bool transaction_run(struct load *load, struct error *err)
@@ -121,7 +123,8 @@ bool transaction_run(struct load *load, struct error *err)
     if (!settled(load) && (!history_judge_content(load, err) || (!settled(load) && !guard_drop(load, err))))
         return false;
     if (settled(load))
-        return (load->outcome->status == STATUS_DUPLICATE && !load->opens_transfer) || history_record(load, load->outcome->status, err);
+        return (load->outcome->status == STATUS_DUPLICATE && !load->opens_transfer) ||
+               history_record(load, load->outcome->status, err);
     if (!check_and_apply(load, err))
         return false;
     load->outcome->status = STATUS_LOADED;

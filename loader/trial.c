@@ -34,14 +34,14 @@ static const struct {
     {"VARBINARY(4)", "0x00ff2000", false},
 };
 
-static bool load_text(struct loader *loader, const struct feed *feed, const char *name, const char *text, struct counts expected,
-                      struct error *err)
+static bool load_text(struct loader *loader, const struct feed *feed, const char *name, const char *text,
+                      struct counts expected, struct error *err)
 {
     struct request request = {.drop = drop_new(name), .feed = feed, .table = TABLE, .table_named = true};
     struct drop_part *part = drop_add_part(request.drop, name, -1, name, (struct stamp){0});
     struct stat status;
-    bool done = (part->spool = memfd_create(name, MFD_CLOEXEC)) >= 0 && files_write_all(part->spool, text, strlen(text)) &&
-                fstat(part->spool, &status) == 0;
+    bool done = (part->spool = memfd_create(name, MFD_CLOEXEC)) >= 0 &&
+                files_write_all(part->spool, text, strlen(text)) && fstat(part->spool, &status) == 0;
     if (done) {
         part->stamp = stamp_of(&status);
         loader_load(loader, (struct request *[]){&request}, 1);
@@ -62,10 +62,13 @@ static bool check_values(struct db *db, struct error *err)
     for (size_t i = 0; i < G_N_ELEMENTS(SAMPLES); i++) {
         struct sql_type type = type_parse(SAMPLES[i].type);
         const char *value = SAMPLES[i].value;
-        const char *literal = !SAMPLES[i].quoted ? value : type.id == TYPE_NVARCHAR ? sql_text(db, value) : sql_format(db, "'%s'", value);
+        const char *literal = !SAMPLES[i].quoted         ? value
+                              : type.id == TYPE_NVARCHAR ? sql_text(db, value)
+                                                         : sql_format(db, "'%s'", value);
         if (type.id == TYPE_VARBINARY)
             literal = SQL(db, "bytes", "hex", value + 2);
-        const char *differs = sql_differs(db, sql_format(db, "v%zu", i), SQL(db, "cast", "value", literal, "type", SAMPLES[i].type), type);
+        const char *differs = sql_differs(db, sql_format(db, "v%zu", i),
+                                          SQL(db, "cast", "value", literal, "type", SAMPLES[i].type), type);
         int64_t wrong = 0;
         if (!db_number(db, SQL(db, "count_rows", "from", sql_table(db, NULL, TABLE), "where", differs), &wrong, err))
             return false;
@@ -90,8 +93,10 @@ bool trial_run(const struct destination *destination, const struct feed *feed, c
     const char *v = values->str;
     g_autofree char *first = g_strdup_printf("%s\n1%s\n2%s\n", header->str, v, nulls->str);
     g_autofree char *second = g_strdup_printf("%s\n1%s\n2%s\n3%s\n", header->str, v, v, v);
-    struct feed trial = {.schema = feed->schema, .key = (char *[]){"id", NULL}, .upsert = feed->upsert, .enforce_key = true};
-    trial.stage = (struct stage_options){.quote = '"', .column = columns, .max_record_bytes = G_MAXINT16, .max_depth = 1, .max_expansion = 1};
+    struct feed trial = {
+        .schema = feed->schema, .key = (char *[]){"id", NULL}, .upsert = feed->upsert, .enforce_key = true};
+    trial.stage = (struct stage_options){
+        .quote = '"', .column = columns, .max_record_bytes = G_MAXINT16, .max_depth = 1, .max_expansion = 1};
 
     struct loader *loader = loader_open(destination, true);
     struct db *db = loader_connection(loader, feed->schema, err);
@@ -99,7 +104,8 @@ bool trial_run(const struct destination *destination, const struct feed *feed, c
     bool done = db && db_text(db, SQL(db, "version", NULL), &said, err);
     *version = said ? g_strndup(said, strcspn(said, "\r\n")) : NULL;
     done = done && load_text(loader, &trial, "first load", first, (struct counts){.read = 2, .inserted = 2}, err) &&
-           load_text(loader, &trial, "upsert", second, (struct counts){.read = 3, .inserted = 1, .updated = 1, .unchanged = 1}, err) &&
+           load_text(loader, &trial, "upsert", second,
+                     (struct counts){.read = 3, .inserted = 1, .updated = 1, .unchanged = 1}, err) &&
            (db = loader_connection(loader, feed->schema, err)) && check_values(db, err);
     loader_close(loader);
     return done;

@@ -2,8 +2,9 @@
 #include "loader/scratch.h"
 #include "loader/staged.h"
 
-static const char LOOKALIKE[] = "the key differs from an earlier one only in a way that the server ignores, such as letter "
-                                "case or trailing spaces: see the settings key_collation and key_match";
+static const char LOOKALIKE[] =
+    "the key differs from an earlier one only in a way that the server ignores, such as letter "
+    "case or trailing spaces: see the settings key_collation and key_match";
 
 static bool find_repeats(struct load *load, struct error *err)
 {
@@ -12,7 +13,8 @@ static bool find_repeats(struct load *load, struct error *err)
         return true;
     }
     int64_t found = 0;
-    bool done = db_number(load->db, SQL(load->db, "any_repeated_key", "stage", load->stage, "keys", staged_keys(load, "s")), &found, err);
+    bool done = db_number(
+        load->db, SQL(load->db, "any_repeated_key", "stage", load->stage, "keys", staged_keys(load, "s")), &found, err);
     load->keys_distinct = !found;
     return done;
 }
@@ -38,8 +40,10 @@ static bool refuse_lookalikes(struct load *load, struct error *err)
         sql_add(db, &firsts, SQL(db, "first_spelling", "value", value, "keys", keys, "alias", first));
         sql_add(db, &differences, sql_differs(db, value, first, load->plan->staged[key]));
     }
-    return staged_refuse(load, SQL(db, "spelt_unlike_first", "stage", load->stage, "keys", keys, "firsts",
-                             sql_join(db, &firsts, ", "), "differs", sql_any(db, &differences)), LOOKALIKE, err);
+    return staged_refuse(load,
+                         SQL(db, "spelt_unlike_first", "stage", load->stage, "keys", keys, "firsts",
+                             sql_join(db, &firsts, ", "), "differs", sql_any(db, &differences)),
+                         LOOKALIKE, err);
 }
 
 static const char *outranked(const struct load *load, const char *ranking)
@@ -61,8 +65,8 @@ static const char *beaten_in_drop(const struct load *load)
     if (load->replication_key < 0)
         return outranked(load, "s._sdc_position DESC");
     const char *value = staged_column(load, "s", (size_t)load->replication_key);
-    return outranked(load, sql_format(load->db, "CASE WHEN %s IS NULL THEN 1 ELSE 0 END, %s DESC, s._sdc_position DESC", value,
-                                      in_order(load, value)));
+    return outranked(load, sql_format(load->db, "CASE WHEN %s IS NULL THEN 1 ELSE 0 END, %s DESC, s._sdc_position DESC",
+                                      value, in_order(load, value)));
 }
 
 static const char *beaten_by_table(const struct load *load)
@@ -95,10 +99,14 @@ static bool remove_beaten(struct load *load, const char *aside, int64_t *count, 
             continue;
         if (load->mode == MODE_APPEND) {
             const struct unique_index *primary = catalog_primary_key(load->target);
-            const char *reason = sql_format(load->db, "its key is taken (%s), and the mode is append", primary ? primary->name : "the primary key");
+            const char *reason = sql_format(load->db, "its key is taken (%s), and the mode is append",
+                                            primary ? primary->name : "the primary key");
             if (!staged_refuse(load, queries[i], reason, err))
                 return false;
-        } else if ((aside && !db_run(load->db, SQL(load->db, "set_aside", "aside", aside, "stage", load->stage, "positions", queries[i]), err)) ||
+        } else if ((aside &&
+                    !db_run(load->db,
+                            SQL(load->db, "set_aside", "aside", aside, "stage", load->stage, "positions", queries[i]),
+                            err)) ||
                    !staged_remove(load, queries[i], count, err)) {
             return false;
         }

@@ -101,8 +101,10 @@ static size_t held_back(const struct chunker *chunker)
 
 bool chunker_refuse_long_record(const struct chunk *chunk, int64_t line, int64_t limit, struct error *err)
 {
-    error_set(err, ERROR_DATA, "%s:%ld: the record is too long: the limit is %ld bytes", chunk->member->name, line, limit);
-    return error_hint(err, "look there for a quote that is never closed; if the record is real, raise max_record_bytes");
+    error_set(err, ERROR_DATA, "%s:%ld: the record is too long: the limit is %ld bytes", chunk->member->name, line,
+              limit);
+    return error_hint(err,
+                      "look there for a quote that is never closed; if the record is real, raise max_record_bytes");
 }
 
 /* Reads on, because what is buffered holds no whole record. */

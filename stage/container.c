@@ -124,8 +124,8 @@ static bool check_end(struct container *container, struct error *err)
 
 static bool is_workbook_member(const char *name)
 {
-    return strcmp(name, "[Content_Types].xml") == 0 || strcmp(name, "mimetype") == 0 ||
-           g_str_has_prefix(name, "xl/") || g_str_has_prefix(name, "docProps/") || g_str_has_prefix(name, "_rels/");
+    return strcmp(name, "[Content_Types].xml") == 0 || strcmp(name, "mimetype") == 0 || g_str_has_prefix(name, "xl/") ||
+           g_str_has_prefix(name, "docProps/") || g_str_has_prefix(name, "_rels/");
 }
 
 static bool is_data(const char *name)

@@ -10,7 +10,8 @@ enum { CODE_PAGE_UTF8 = 65001, GUID_BYTES = 16 };
 void converter_open(struct converter *converter, struct sql_type type, struct sql_type staged,
                     const struct column *column)
 {
-    *converter = (struct converter){type, staged, column ? column->code_page : 0, column ? column->most_digits : 0, NULL};
+    *converter =
+        (struct converter){type, staged, column ? column->code_page : 0, column ? column->most_digits : 0, NULL};
 }
 
 void converter_close(struct converter *converter)
@@ -110,7 +111,8 @@ static enum conversion put_number(const struct converter *converter, const struc
     if (converter->most_digits && (number->scale > 0 || number->whole > INT64_MAX) &&
         has_more_digits(scaled, converter->most_digits))
         return CONVERSION_INEXACT;
-    struct number rescaled = {.digits = scaled, .whole = (uint64_t)scaled, .scale = scale, .negative = number->negative};
+    struct number rescaled = {
+        .digits = scaled, .whole = (uint64_t)scaled, .scale = scale, .negative = number->negative};
     *out = convert_put_number(*out, converter->staged, &rescaled);
     return CONVERTED;
 }
@@ -271,9 +273,11 @@ char *conversion_explain(enum conversion result, const char *column, struct sql_
     case CONVERSION_AMBIGUOUS_DATE:
         return g_strdup_printf("column \"%s\": \"%s\" has no certain reading as a date: set date_format", column, text);
     case CONVERSION_AMBIGUOUS_NUMBER:
-        return g_strdup_printf("column \"%s\": \"%s\" has no certain reading as a number: set decimal_mark", column, text);
+        return g_strdup_printf("column \"%s\": \"%s\" has no certain reading as a number: set decimal_mark", column,
+                               text);
     case CONVERSION_INEXACT:
-        return g_strdup_printf("column \"%s\": %s cannot hold \"%s\" exactly: see the setting round", column, spelt.text, text);
+        return g_strdup_printf("column \"%s\": %s cannot hold \"%s\" exactly: see the setting round", column,
+                               spelt.text, text);
     case CONVERSION_TOO_LONG:
         return g_strdup_printf("column \"%s\": \"%s\" is too long for %s", column, text, spelt.text);
     case CONVERSION_CODE_PAGE:

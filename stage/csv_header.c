@@ -136,7 +136,8 @@ static bool check_header(const struct top *top, const struct sample_row *header,
 static char *heading_of(const struct member *member, const char *header, size_t size)
 {
     char separator[] = {'s', 'e', 'p', '=', member->dialect.delimiter, '\n', '\0'};
-    return g_strdup_printf("%s%.*s", member->dialect.delimiter == ',' ? "" : separator, (int)MIN(size, LONGEST_HEADING), header);
+    return g_strdup_printf("%s%.*s", member->dialect.delimiter == ',' ? "" : separator, (int)MIN(size, LONGEST_HEADING),
+                           header);
 }
 
 static enum header_result read_names(struct top *top, struct member *member, struct fields *fields, size_t *used,

@@ -164,7 +164,8 @@ static size_t skip_nothing(const struct chunk *chunk, size_t at, bool across_lin
 
 static bool is_total_label(const struct cell *cell)
 {
-    static const char *const LABELS[] = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"};
+    static const char *const LABELS[] = {"total", "totals", "grand total", "sum",
+                                         "summe", "gesamt", "totaal",      "totale"};
     size_t size = cell->size;
     while (size && strchr(": ", cell->text[size - 1]))
         size--;
@@ -211,7 +212,8 @@ static void find_fault(struct csv_records *records, bool stray_quote, struct rec
     } else if (too_few || records->filled > member->width) {
         g_snprintf(records->fault, sizeof records->fault, "too %s fields: %zu, where the header has %zu (see the %s)",
                    too_few ? "few" : "many", too_few ? records->count : records->filled, member->width,
-                   too_few ? "settings short_rows, skip_footer and delimiter" : "settings delimiter, quote and skip_lines");
+                   too_few ? "settings short_rows, skip_footer and delimiter"
+                           : "settings delimiter, quote and skip_lines");
         out->fault = records->fault;
         out->broken = true;
     }

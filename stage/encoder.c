@@ -44,7 +44,8 @@ ALWAYS_INLINE unsigned char *take_shortcut(const struct lane *lane, const struct
     if (lane->shortcut == SHORTCUT_NUMBER) {
         struct number number;
         if (!number_parse_short(cell->text, cell->size, &number) || !lane->straight[class_of_number(&number, true)] ||
-            (cell->kind == CELL_CSV && !lane->straight[value_plain_sign(cell->text, cell->size, &number, comma_separated)]))
+            (cell->kind == CELL_CSV &&
+             !lane->straight[value_plain_sign(cell->text, cell->size, &number, comma_separated)]))
             return NULL;
         return convert_put_number(out, lane->staged, &number);
     }
@@ -61,7 +62,8 @@ ALWAYS_INLINE unsigned char *take_shortcut(const struct lane *lane, const struct
         return fits ? native_put_moment(out, lane->staged.id, &moment) : NULL;
     }
     bool truth = false;
-    if (lane->shortcut == SHORTCUT_BOOL && value_read_bool(cell->text, cell->size, &truth) && lane->straight[CLASS_BOOL])
+    if (lane->shortcut == SHORTCUT_BOOL && value_read_bool(cell->text, cell->size, &truth) &&
+        lane->straight[CLASS_BOOL])
         return native_put_integer(out, truth, 1);
     return NULL;
 }
@@ -114,7 +116,8 @@ ALWAYS_INLINE unsigned char *put_lanes(struct encoder *encoder, const struct cel
     for (struct lane *lane = encoder->lanes, *end = lane + encoder->lane_count; lane < end; lane++) {
         const struct cell *cell = &cells[lane->field];
         unsigned char *next = NULL;
-        if (cell->kind == lane->shortcut_kind && may_shortcut && (next = take_shortcut(lane, cell, comma_separated, out))) {
+        if (cell->kind == lane->shortcut_kind && may_shortcut &&
+            (next = take_shortcut(lane, cell, comma_separated, out))) {
             out = lane->split_null_bytes ? put_null_bytes(next, lane->split_null_bytes) : next;
             *surely_has_value |= cell->size;
         } else if (lane->nulls_unremarkable >> cell->kind & 1) {

@@ -76,7 +76,8 @@ static struct sql_type best_growth(const struct field_plan *plan, const struct p
     struct sql_type best = column->type;
     const struct ladder_step *start = step_of(column->type);
     for (const struct ladder_step *step = start; step->family && step->family == start->family; step++)
-        if (classes_count(holds(plan, column, step->type) & wanted) > classes_count(holds(plan, column, best) & wanted) &&
+        if (classes_count(holds(plan, column, step->type) & wanted) >
+                classes_count(holds(plan, column, best) & wanted) &&
             may_grow(plan, column, step))
             best = step->type;
     return best;
@@ -129,7 +130,8 @@ int field_plan_route(const struct field_plan *plan, int class)
     for (int resort = 0; resort < 2; resort++) {
         for (size_t i = 0; i < plan->count; i++) {
             const struct planned_column *column = &plan->columns[i];
-            if ((resort || i == 0 || !type_is_text(column->type)) && (holds(plan, column, column->type) & CLASS_BIT(class)))
+            if ((resort || i == 0 || !type_is_text(column->type)) &&
+                (holds(plan, column, column->type) & CLASS_BIT(class)))
                 return (int)i;
         }
         if (withheld(plan, CLASS_BIT(class)))
@@ -191,7 +193,8 @@ static void add_columns(struct field_plan *plan, class_set values)
         add_number_columns(plan, values);
     } else if (!(values & ~CLASSES_JSON)) {
         add_column(plan, NULL, (struct sql_type){TYPE_NVARCHAR, plan->is_key ? TYPE_SHORT_TEXT : TYPE_MAX, 0}, true);
-    } else if (values == CLASS_BIT(CLASS_BOOL) || (!(values & ~CLASSES_TIMES) && !(in_range & ~classes_held_by(typed)))) {
+    } else if (values == CLASS_BIT(CLASS_BOOL) ||
+               (!(values & ~CLASSES_TIMES) && !(in_range & ~classes_held_by(typed)))) {
         add_column(plan, NULL, typed, false);
     } else {
         class_set lengths = CLASS_BIT(CLASS_TEXT) | (plan->is_key ? 0 : values & CLASSES_PLAIN_TEXT);

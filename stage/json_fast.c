@@ -21,8 +21,8 @@ ALWAYS_INLINE const char *skip_space(const struct parser *parser, const char *at
 
 static const char *read_escape(const char *at, char **out)
 {
-    static const char MEANINGS[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
-                                       ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    static const char MEANINGS[256] = {
+        ['"'] = '"', ['\\'] = '\\', ['/'] = '/', ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
     if ((**out = MEANINGS[(unsigned char)at[1]])) {
         ++*out;
         return at + 2;

@@ -72,8 +72,9 @@ static int on_key(void *context, const unsigned char *text, size_t size)
     if (field < 0)
         return refuse(parser, FIELDS_TOO_MANY);
     parser->cell = json_object_add(object, field);
-    return parser->cell || refuse(parser, "Field collision on %.200s: give one of them another name with the setting rename",
-                                  object->fields->items[field]->name);
+    return parser->cell ||
+           refuse(parser, "Field collision on %.200s: give one of them another name with the setting rename",
+                  object->fields->items[field]->name);
 }
 
 static int open_nested(struct parser *parser, bool is_array)

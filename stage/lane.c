@@ -15,7 +15,8 @@ static void choose_shortcut(struct lane *lane, class_set seen)
         return;
     if (type_is_text(own->type)) {
         /* Until a new column has plain text, each value must be classified: it may yet turn out not to be text. */
-        lane->shortcut = own->existing || own->holds_json || (seen & CLASSES_PLAIN_TEXT) ? SHORTCUT_TEXT : SHORTCUT_NONE;
+        lane->shortcut =
+            own->existing || own->holds_json || (seen & CLASSES_PLAIN_TEXT) ? SHORTCUT_TEXT : SHORTCUT_NONE;
         json_kind = own->holds_json ? CELL_NESTED : CELL_STRING;
     } else if (type_is_number(own->type)) {
         bool plain = mark != READING_COMMA && mark != READING_DOUBT && !plan->rules.expects_times;
@@ -119,9 +120,9 @@ static unsigned char *put_null(struct encoder *encoder, const struct lane *lane,
     if (!plan->required)
         return put_nulls(out, plan->columns, plan->count);
     g_array_set_size(encoder->news, 0);
-    return reject(encoder, plan->is_key ? REJECT_NULL_KEY : REJECT_VALUE,
-                  g_strdup_printf("the %s column \"%s\" is NULL", plan->is_key ? "key" : "replication key",
-                                  plan->field->name));
+    return reject(
+        encoder, plan->is_key ? REJECT_NULL_KEY : REJECT_VALUE,
+        g_strdup_printf("the %s column \"%s\" is NULL", plan->is_key ? "key" : "replication key", plan->field->name));
 }
 
 /* Of a rejected record, the profile keeps only the value at fault: the next plan must refuse it too. */
@@ -157,10 +158,13 @@ static unsigned char *refuse(struct encoder *encoder, const struct lane *lane, i
         return reject(encoder, REJECT_VALUE, g_strdup("the key is longer than SQL Server's 900 bytes"));
     if (class == CLASS_AMBIGUOUS_DATE || class == CLASS_AMBIGUOUS_NUMBER)
         return reject_value(encoder, lane,
-                            class == CLASS_AMBIGUOUS_DATE ? CONVERSION_AMBIGUOUS_DATE : CONVERSION_AMBIGUOUS_NUMBER, type,
-                            cell);
-    if (class == CLASS_TIME_OUT_OF_RANGE || (bit & classes_of_huge_integers()) || ((bit & CLASSES_NUMBERS) && plan->splits)) {
-        type.id = bit & classes_of_huge_integers() ? TYPE_BIGINT : bit & CLASSES_NUMBERS ? TYPE_DECIMAL : TYPE_DATETIME2;
+                            class == CLASS_AMBIGUOUS_DATE ? CONVERSION_AMBIGUOUS_DATE : CONVERSION_AMBIGUOUS_NUMBER,
+                            type, cell);
+    if (class == CLASS_TIME_OUT_OF_RANGE || (bit & classes_of_huge_integers()) ||
+        ((bit & CLASSES_NUMBERS) && plan->splits)) {
+        type.id = bit & classes_of_huge_integers() ? TYPE_BIGINT
+                  : bit & CLASSES_NUMBERS          ? TYPE_DECIMAL
+                                                   : TYPE_DATETIME2;
         return reject_value(encoder, lane, CONVERSION_OUT_OF_RANGE, type, cell);
     }
     return reject_value(encoder, lane, CONVERSION_WRONG_KIND, type, cell);
@@ -173,7 +177,8 @@ static unsigned char *put_classified(unsigned char *out, struct sql_type staged,
         return native_put_text(out, native_prefix_size(staged), cell->text, cell->size);
     if (class >= CLASS_FIRST_NUMBER)
         return convert_put_number(out, staged, &value->number);
-    return class == CLASS_BOOL ? native_put_integer(out, value->truth, 1) : native_put_moment(out, staged.id, &value->moment);
+    return class == CLASS_BOOL ? native_put_integer(out, value->truth, 1)
+                               : native_put_moment(out, staged.id, &value->moment);
 }
 
 static unsigned char *put_evolving(struct encoder *encoder, struct lane *lane, const struct cell *cell,
@@ -181,9 +186,10 @@ static unsigned char *put_evolving(struct encoder *encoder, struct lane *lane, c
 {
     const struct field_plan *plan = lane->plan;
     struct value value = {.sign = SIGN_NONE};
-    bool taken_as_typed = lane->shortcut == SHORTCUT_TEXT && cell->kind == lane->shortcut_kind && cell->size &&
-                          cell->kind != CELL_NESTED;
-    int class = taken_as_typed ? class_of_text(value_utf16_length(cell->text, cell->size)) : value_classify(cell, rules, &value);
+    bool taken_as_typed =
+        lane->shortcut == SHORTCUT_TEXT && cell->kind == lane->shortcut_kind && cell->size && cell->kind != CELL_NESTED;
+    int class = taken_as_typed ? class_of_text(value_utf16_length(cell->text, cell->size))
+                               : value_classify(cell, rules, &value);
     size_t route = (size_t)route_of(encoder, lane, class);
     if (route == ROUTE_REFUSED) {
         keep_only(encoder, lane, class, cell, &value);

@@ -10,10 +10,10 @@ enum shortcut { SHORTCUT_NONE, SHORTCUT_NUMBER, SHORTCUT_TEXT, SHORTCUT_MOMENT, 
 struct lane {
     uint16_t field;
     uint8_t shortcut;
-    uint8_t shortcut_kind;     /* the enum cell_kind that it is for */
-    uint8_t prefix_size;       /* of its own column */
-    uint8_t split_null_bytes;  /* the NULLs of its split columns */
-    uint8_t null_bytes;        /* the NULLs of all its columns */
+    uint8_t shortcut_kind;      /* the enum cell_kind that it is for */
+    uint8_t prefix_size;        /* of its own column */
+    uint8_t split_null_bytes;   /* the NULLs of its split columns */
+    uint8_t null_bytes;         /* the NULLs of all its columns */
     uint8_t nulls_unremarkable; /* a bit for CELL_ABSENT and one for CELL_NULL: nothing need be noted or refused */
     struct sql_type staged;
     bool straight[128]; /* the classes that were seen and go to its own column, and the signs that were seen */

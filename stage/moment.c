@@ -129,9 +129,9 @@ static enum moment_result parse_far_year(struct cursor text, struct moment *out)
     int month = 0;
     int day = 0;
     bool has_sign = take(&text, '-') || take(&text, '+');
-    bool valid = take_digits(&text, has_sign ? 4 : 5, 7, &year) && take(&text, '-') && take_digits(&text, 2, 2, &month) &&
-                 take(&text, '-') && take_digits(&text, 2, 2, &day) && moment_day(2000, month, day) >= 0 &&
-                 take_rest(&text, out) && out->has_time;
+    bool valid = take_digits(&text, has_sign ? 4 : 5, 7, &year) && take(&text, '-') &&
+                 take_digits(&text, 2, 2, &month) && take(&text, '-') && take_digits(&text, 2, 2, &day) &&
+                 moment_day(2000, month, day) >= 0 && take_rest(&text, out) && out->has_time;
     return valid ? MOMENT_OUT_OF_RANGE : MOMENT_NOT_ONE;
 }
 
@@ -169,7 +169,8 @@ static bool take_month_name(struct cursor *text, int *month)
                                         "july",    "august",   "september", "october", "november", "december"};
     for (*month = 1; *month <= 12; ++*month) {
         const char *name = NAMES[*month - 1];
-        if (take_word(text, name, strlen(name)) || (*month == 9 && take_word(text, name, 4)) || take_word(text, name, 3))
+        if (take_word(text, name, strlen(name)) || (*month == 9 && take_word(text, name, 4)) ||
+            take_word(text, name, 3))
             return true;
     }
     return false;

@@ -5,8 +5,9 @@
 #include <string.h>
 
 const struct system_column_definition SYSTEM_COLUMNS[SYSTEM_COLUMN_COUNT] = {
-    {"_sdc_sequence", "BIGINT"},           {"_sdc_batched_at", "DATETIME2(3)"}, {"_sdc_load_id", "BIGINT"},
-    {"_sdc_source_file", "NVARCHAR(4000)"}, {"_sdc_source_lineno", "BIGINT"},
+    {"_sdc_sequence", "BIGINT"},      {"_sdc_batched_at", "DATETIME2(3)"},
+    {"_sdc_load_id", "BIGINT"},       {"_sdc_source_file", "NVARCHAR(4000)"},
+    {"_sdc_source_lineno", "BIGINT"},
 };
 
 int name_system_column(const char *name)

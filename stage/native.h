@@ -55,8 +55,8 @@ ALWAYS_INLINE unsigned char *native_put_integer(unsigned char *out, int64_t valu
 
 ALWAYS_INLINE unsigned char *native_put_decimal(unsigned char *out, uint128 scaled, int scale, bool negative)
 {
-    uint32_t head = NATIVE_DECIMAL_BYTES | NUMBER_MOST_DIGITS << 8 | (uint32_t)scale << 16 |
-                    (uint32_t)(!negative || !scaled) << 24;
+    uint32_t head =
+        NATIVE_DECIMAL_BYTES | NUMBER_MOST_DIGITS << 8 | (uint32_t)scale << 16 | (uint32_t)(!negative || !scaled) << 24;
     memcpy(out, &head, 4);
     memcpy(out + 4, &scaled, 16);
     return out + 1 + NATIVE_DECIMAL_BYTES;

@@ -95,7 +95,8 @@ bool number_parse(const char *text, size_t size, enum number_grammar grammar, st
     struct spelling spelt;
     if (!split(text, text + size, &spelt) || (grammar == NUMBER_CSV && looks_like_an_id(&spelt)))
         return false;
-    *out = (struct number){.negative = spelt.sign == '-', .spelt_as_integer = !spelt.has_point && !spelt.exponent_letter};
+    *out =
+        (struct number){.negative = spelt.sign == '-', .spelt_as_integer = !spelt.has_point && !spelt.exponent_letter};
     int first = 0;
     int end = (int)(spelt.whole_size + spelt.fraction_size);
     while (first < end && !digit_at(&spelt, first))

@@ -163,7 +163,8 @@ static void guess_plan(struct staging *staging, struct worker *worker)
 static size_t helper_count(const struct pass *pass, const struct chunk *first)
 {
     int64_t wanted = pass->request->job->source.options->threads;
-    if (first->last && pass->request->job->source.drop->parts->len == 1 && drop_size(pass->request->job->source.drop) < CHUNK_BYTES)
+    if (first->last && pass->request->job->source.drop->parts->len == 1 &&
+        drop_size(pass->request->job->source.drop) < CHUNK_BYTES)
         return 0;
     /* One more than the cores keeps them busy while a thread waits its turn. */
     return (size_t)MIN(wanted ? wanted : (int64_t)g_get_num_processors() + 1, MOST_THREADS) - 1;

@@ -23,9 +23,9 @@ static int compare_fields(const void *a, const void *b, void *profile)
 static const char *split_suffix(const struct planned_column *column)
 {
     static const char *const SUFFIXES[] = {
-        [TYPE_BIT] = "__bo",  [TYPE_INT] = "__int",      [TYPE_BIGINT] = "__int",        [TYPE_DECIMAL] = "__de",
-        [TYPE_FLOAT] = "__fl", [TYPE_DATE] = "__da",     [TYPE_DATETIME2] = "__ts",      [TYPE_DATETIMEOFFSET] = "__dt",
-        [TYPE_NVARCHAR] = "__st",
+        [TYPE_BIT] = "__bo",       [TYPE_INT] = "__int",           [TYPE_BIGINT] = "__int",
+        [TYPE_DECIMAL] = "__de",   [TYPE_FLOAT] = "__fl",          [TYPE_DATE] = "__da",
+        [TYPE_DATETIME2] = "__ts", [TYPE_DATETIMEOFFSET] = "__dt", [TYPE_NVARCHAR] = "__st",
     };
     return column->holds_json ? "__js" : SUFFIXES[column->type.id];
 }
@@ -97,17 +97,19 @@ static void measure(struct plan *plan)
             count_column(&size, plan->columns[i]->type);
     for (const struct field_plan *field = plan->fields; field < plan->fields + plan->field_count; field++)
         if (field->is_key && field->count)
-            key_bytes += MAX(type_fixed_bytes(field->columns[0].type), 2 * (size_t)(unsigned)field->columns[0].type.length);
+            key_bytes +=
+                MAX(type_fixed_bytes(field->columns[0].type), 2 * (size_t)(unsigned)field->columns[0].type.length);
 
     plan->fixed_row_bytes =
         ROW_HEADER_BYTES + (size.columns + 7) / 8 + size.fixed_bytes + size.variable_columns * VARIABLE_OFFSET_BYTES;
-    plan->rows_may_overflow = key_bytes > PLAN_MOST_KEY_BYTES ||
-                              plan->fixed_row_bytes + key_bytes + size.variable_columns * OFF_ROW_POINTER_BYTES >
-                                  PLAN_MOST_ROW_BYTES;
+    plan->rows_may_overflow =
+        key_bytes > PLAN_MOST_KEY_BYTES ||
+        plan->fixed_row_bytes + key_bytes + size.variable_columns * OFF_ROW_POINTER_BYTES > PLAN_MOST_ROW_BYTES;
     if (size.columns > PLAN_MOST_COLUMNS)
         plan->refusal = FIELDS_TOO_MANY;
     else if (plan->fixed_row_bytes > PLAN_MOST_ROW_BYTES)
-        plan->refusal = "the columns do not fit SQL Server's 8,060-byte row: declare narrower types with the setting column";
+        plan->refusal =
+            "the columns do not fit SQL Server's 8,060-byte row: declare narrower types with the setting column";
 }
 
 struct plan *plan_make(const struct table *table, const struct fields *fields, const struct profile *profile)

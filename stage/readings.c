@@ -36,7 +36,8 @@ static char decide_mark(const char *field, class_set seen, bool drop_has_decimal
     if (proved == READING_POINT)
         return comma_in_doubt ? READING_POINT : READING_NONE;
     if (proved == READING_COMMA)
-        return comma_in_doubt || point_in_doubt || (seen & CLASS_BIT(SIGN_POINT_OR_GROUP)) ? READING_COMMA : READING_NONE;
+        return comma_in_doubt || point_in_doubt || (seen & CLASS_BIT(SIGN_POINT_OR_GROUP)) ? READING_COMMA
+                                                                                           : READING_NONE;
     if (proved || (!comma_in_doubt && !point_in_doubt))
         return proved;
     char recalled = recall(remembered, field, ',');
@@ -81,7 +82,8 @@ char *readings_format(GHashTable *remembered)
     GString *text = g_string_new(NULL);
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(remembered), (GCompareFunc)strcmp);
     for (GList *key = keys; key; key = key->next)
-        text_list_add(text, " ", "%s%c", (char *)key->data, GPOINTER_TO_INT(g_hash_table_lookup(remembered, key->data)));
+        text_list_add(text, " ", "%s%c", (char *)key->data,
+                      GPOINTER_TO_INT(g_hash_table_lookup(remembered, key->data)));
     return g_string_free(text, FALSE);
 }
 

@@ -107,8 +107,9 @@ static void report_ambiguity(const char *drop, const struct field_plan *plan, cl
         log_write(LOG_NOTICE, "%s: column \"%s\" is text, because its dates have no certain reading: set date_format",
                   drop, plan->field->name);
     if (seen & CLASS_BIT(CLASS_AMBIGUOUS_NUMBER))
-        log_write(LOG_NOTICE, "%s: column \"%s\" is text, because its numbers have no certain reading: set decimal_mark",
-                  drop, plan->field->name);
+        log_write(LOG_NOTICE,
+                  "%s: column \"%s\" is text, because its numbers have no certain reading: set decimal_mark", drop,
+                  plan->field->name);
 }
 
 bool stage_report(const struct stage_job *job, const struct staging *staging, bool *left_out, struct error *err)
@@ -124,12 +125,15 @@ bool stage_report(const struct stage_job *job, const struct staging *staging, bo
         field_plan_make(&plan, &staging->plan->context, i, profile);
         report_ambiguity(drop, &plan, profile->seen);
         if (plan.use == FIELD_GENERATED)
-            log_write(LOG_NOTICE, "%s: column \"%s\" is not loaded, because the server computes it", drop, plan.field->name);
+            log_write(LOG_NOTICE, "%s: column \"%s\" is not loaded, because the server computes it", drop,
+                      plan.field->name);
         if (plan.use != FIELD_NAME_TOO_LONG)
             continue;
-        g_autofree char *reason = g_strdup_printf("Column name %s is too long for Microsoft SQL Server", plan.field->name);
+        g_autofree char *reason =
+            g_strdup_printf("Column name %s is too long for Microsoft SQL Server", plan.field->name);
         const struct member *member = staging->members->pdata[profile->first_position >> POSITION_OFFSET_BITS];
-        struct reject notice = {member->name, 1, -1, plan.field->source_name, strlen(plan.field->source_name), reason, NULL};
+        struct reject notice = {member->name, 1,   -1, plan.field->source_name, strlen(plan.field->source_name),
+                                reason,       NULL};
         log_write(LOG_NOTICE, "%s: %s", drop, reason);
         *left_out = true;
         if (job->sink.reject && !job->sink.reject(job->sink.context, &notice, err))

@@ -5,7 +5,16 @@
 #include "stage/number.h"
 #include "stage/sql_type.h"
 
-enum number_size { SIZE_BIT, SIZE_INT, SIZE_14_DIGITS, SIZE_BIGINT, SIZE_20_DIGITS, SIZE_32_DIGITS, SIZE_BEYOND, SIZES };
+enum number_size {
+    SIZE_BIT,
+    SIZE_INT,
+    SIZE_14_DIGITS,
+    SIZE_BIGINT,
+    SIZE_20_DIGITS,
+    SIZE_32_DIGITS,
+    SIZE_BEYOND,
+    SIZES
+};
 enum number_scale { SCALE_INTEGER, SCALE_0, SCALE_6, SCALE_18, SCALE_24, SCALE_BEYOND, SCALES };
 enum { DATE_SEPARATORS = 3 };
 #define DATE_SEPARATOR_LIST "/.-"
@@ -64,8 +73,8 @@ ALWAYS_INLINE int class_of_number(const struct number *number, bool fits_double)
                (magnitude > INT64_MAX) + (number->whole_digits > 20) + (number->whole_digits > 32);
     int scale = !number->spelt_as_integer + (number->scale > 0) + (number->scale > 6) + (number->scale > 18) +
                 (number->scale > 24);
-    return CLASS_FIRST_NUMBER + (size * SCALES + (number->clipped && !number->spelt_as_integer ? SCALE_BEYOND : scale)) * 2 +
-           fits_double;
+    return CLASS_FIRST_NUMBER +
+           (size * SCALES + (number->clipped && !number->spelt_as_integer ? SCALE_BEYOND : scale)) * 2 + fits_double;
 }
 
 ALWAYS_INLINE int class_of_text(size_t units)

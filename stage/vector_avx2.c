@@ -52,8 +52,8 @@ AVX2 ALWAYS_INLINE __m256i utf8_faults(const char *bytes)
     __m256i must_continue = at_least(before, 0xC0) | at_least(load(bytes - 2), 0xE0) | at_least(load(bytes - 3), 0xF0);
     __m256i from_a0 = at_least(now, 0xA0);
     __m256i from_90 = at_least(now, 0x90);
-    __m256i overlong = equals(now & BYTES(0xFE), 0xC0) | (equals(before, 0xE0) & ~from_a0) |
-                       (equals(before, 0xF0) & ~from_90);
+    __m256i overlong =
+        equals(now & BYTES(0xFE), 0xC0) | (equals(before, 0xE0) & ~from_a0) | (equals(before, 0xF0) & ~from_90);
     __m256i no_character = at_least(now, 0xF5) | (equals(before, 0xED) & from_a0) | (equals(before, 0xF4) & from_90);
     return (must_continue ^ equals(now & BYTES(0xC0), 0x80)) | overlong | no_character;
 }

@@ -73,7 +73,7 @@ static void hold_reject(struct worker *worker, const struct record *record, enum
     const struct chunk *chunk = &worker->chunk;
     struct held_reject held = {.cause = cause};
     held.reject = (struct reject){.file = chunk->member->name,
-.heading = chunk->member->heading,
+                                  .heading = chunk->member->heading,
                                   .line = chunk_line(chunk, &worker->lines, record->start),
                                   .position = chunk_position(chunk, record->start),
                                   .record = chunk->bytes + record->start,

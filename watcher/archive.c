@@ -89,13 +89,15 @@ static void plan_departure(struct batch *batch, const struct departure *departur
     const struct arrival *arrival = departure->arrival;
     const struct drop *drop = arrival->drop;
     bool deletes = !departure->failure && departure->after_load == AFTER_LOAD_DELETE;
-    struct journal_entry *entry = journal_entry_new(drop->name, departure->failure ? AREA_FAILED : AREA_ARCHIVE, drop->landed_us, drop->is_set);
+    struct journal_entry *entry =
+        journal_entry_new(drop->name, departure->failure ? AREA_FAILED : AREA_ARCHIVE, drop->landed_us, drop->is_set);
     for (size_t i = 0; i < drop->parts->len; i++) {
         const struct drop_part *part = drop_part(drop, i);
         if (part->root == zone->areas[AREA_ARCHIVE])
             journal_entry_add(entry, part->name, AREA_ARCHIVE, part->path);
         else
-            send_file(batch, entry, deletes, part->root == zone->inbox ? PLACE_INBOX : AREA_FAILED, part->path, part->stamp, part->name, true);
+            send_file(batch, entry, deletes, part->root == zone->inbox ? PLACE_INBOX : AREA_FAILED, part->path,
+                      part->stamp, part->name, true);
     }
     if (departure->failure)
         write_reason(batch, entry, departure->failure);
@@ -121,7 +123,8 @@ static bool check_movable(const struct drop *drop, struct error *err)
         struct stat file;
         if (folder < 0 || faccessat(folder, ".", W_OK, AT_EACCESS) != 0 || fstat(folder, &outer) != 0 ||
             fstatat(folder, files_base_name(part->path), &file, AT_SYMLINK_NOFOLLOW) != 0 ||
-            ((outer.st_mode & S_ISVTX) && geteuid() && geteuid() != outer.st_uid && geteuid() != file.st_uid && (errno = EPERM))) {
+            ((outer.st_mode & S_ISVTX) && geteuid() && geteuid() != outer.st_uid && geteuid() != file.st_uid &&
+             (errno = EPERM))) {
             error_from_errno(err, "cannot move %s out of the inbox", part->name);
             return error_hint(err, "give dropload write access to its folder, or set after_load = keep");
         }
@@ -143,7 +146,8 @@ bool archive_drops(const struct zone *zone, const struct departure *departures, 
     for (size_t i = 0; i < count; i++) {
         struct error changed = {0};
         const struct arrival *arrival = departures[i].arrival;
-        if (drop_check_unchanged(arrival->drop, &changed) && check_movable(arrival->drop, &changed) && !arrival_has_writer(arrival))
+        if (drop_check_unchanged(arrival->drop, &changed) && check_movable(arrival->drop, &changed) &&
+            !arrival_has_writer(arrival))
             plan_departure(&(struct batch){zone, moves, taken}, &departures[i]);
         if (changed.kind == ERROR_HOLD) {
             *err = changed;

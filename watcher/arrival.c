@@ -11,7 +11,9 @@ static void clear_companion(void *companion)
 struct arrival *arrival_new(const char *name, const void *feed, const char *table)
 {
     struct arrival *arrival = g_new(struct arrival, 1);
-    *arrival = (struct arrival){.drop = drop_new(name), .feed = feed, .table = g_strdup(table),
+    *arrival = (struct arrival){.drop = drop_new(name),
+                                .feed = feed,
+                                .table = g_strdup(table),
                                 .companions = g_array_new(FALSE, FALSE, sizeof(struct companion))};
     g_array_set_clear_func(arrival->companions, clear_companion);
     return arrival;

@@ -15,12 +15,12 @@ struct companion {
 
 struct arrival {
     struct drop *drop;
-    const void *feed;   /* as the scan's rules gave it */
-    char *table;        /* likewise */
-    GArray *companions; /* struct companion */
-    char *lacks;        /* what must still come for it to be whole, or NULL */
-    bool marked_set;    /* _SUCCESS grouped it, so a part may still come late */
-    bool from_failed;   /* it is replayed, and its files are in the failed folder */
+    const void *feed;            /* as the scan's rules gave it */
+    char *table;                 /* likewise */
+    GArray *companions;          /* struct companion */
+    char *lacks;                 /* what must still come for it to be whole, or NULL */
+    bool marked_set;             /* _SUCCESS grouped it, so a part may still come late */
+    bool from_failed;            /* it is replayed, and its files are in the failed folder */
     int64_t newest_neighbour_ns; /* of a set: the last change to an upload in progress beside it */
 };
 

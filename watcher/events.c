@@ -27,8 +27,10 @@ void events_watch(struct events *events, int folder)
     if (inotify_add_watch(events->fd, path, MASK) >= 0 || events->incomplete)
         return;
     events->incomplete = true;
-    log_write(LOG_NOTICE, "inotify cannot watch every folder (%s), so the inbox is polled: raise fs.inotify.max_user_watches "
-              "and max_user_instances", g_strerror(errno));
+    log_write(LOG_NOTICE,
+              "inotify cannot watch every folder (%s), so the inbox is polled: raise fs.inotify.max_user_watches "
+              "and max_user_instances",
+              g_strerror(errno));
 }
 
 void events_drain(const struct events *events)

@@ -16,7 +16,8 @@ static void clear_file(void *file)
 struct journal_entry *journal_entry_new(const char *name, enum area area, int64_t landed_us, bool is_set)
 {
     struct journal_entry *entry = g_new(struct journal_entry, 1);
-    *entry = (struct journal_entry){landed_us, area, g_strdup(name), is_set, g_array_new(FALSE, FALSE, sizeof(struct stored_file))};
+    *entry = (struct journal_entry){landed_us, area, g_strdup(name), is_set,
+                                    g_array_new(FALSE, FALSE, sizeof(struct stored_file))};
     g_array_set_clear_func(entry->files, clear_file);
     return entry;
 }
@@ -39,8 +40,8 @@ void journal_entry_add(struct journal_entry *entry, const char *name, enum area 
 void journal_format(const struct journal_entry *entry, GString *out)
 {
     g_autofree char *name = zone_escape(entry->name);
-    g_string_append_printf(out, "%d\t%ld\t%s\t%s\t%s", JOURNAL_FORMAT_VERSION, entry->landed_us, AREA_NAMES[entry->area], name,
-                           entry->is_set ? "set" : "file");
+    g_string_append_printf(out, "%d\t%ld\t%s\t%s\t%s", JOURNAL_FORMAT_VERSION, entry->landed_us,
+                           AREA_NAMES[entry->area], name, entry->is_set ? "set" : "file");
     for (size_t i = 0; i < entry->files->len; i++) {
         const struct stored_file *file = &g_array_index(entry->files, struct stored_file, i);
         g_autofree char *was = zone_escape(file->name);
@@ -64,8 +65,8 @@ struct journal_entry *journal_parse(const char *line)
         g_ascii_strtoll(words[VERSION], NULL, 10) != JOURNAL_FORMAT_VERSION)
         return NULL;
     g_autofree char *name = zone_unescape(words[NAME]);
-    struct journal_entry *entry =
-        journal_entry_new(name, area_named(words[AREA]), g_ascii_strtoll(words[LANDED], NULL, 10), *words[IS_SET] == 's');
+    struct journal_entry *entry = journal_entry_new(name, area_named(words[AREA]),
+                                                    g_ascii_strtoll(words[LANDED], NULL, 10), *words[IS_SET] == 's');
     for (size_t i = FIRST_FILE; i + 1 < count; i += WORDS_PER_FILE) {
         g_autofree char *was = zone_unescape(words[i]);
         g_autofree char *is = zone_unescape(words[i + 2]);

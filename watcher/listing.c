@@ -22,9 +22,11 @@ static void free_file(void *file)
     g_free(file);
 }
 
-static bool read_folder(const struct walk *walk, int parent, const char *name, const char *prefix, int depth, struct error *err);
+static bool read_folder(const struct walk *walk, int parent, const char *name, const char *prefix, int depth,
+                        struct error *err);
 
-static bool read_entry(const struct walk *walk, int folder, const char *name, const char *prefix, int depth, struct error *err)
+static bool read_entry(const struct walk *walk, int folder, const char *name, const char *prefix, int depth,
+                       struct error *err)
 {
     struct listing *listing = walk->listing;
     struct stat status;
@@ -37,19 +39,23 @@ static bool read_entry(const struct walk *walk, int folder, const char *name, co
         *file = (struct listed_file){g_strdup(path), file_name_role(path), stamp_of(&status), false};
         g_ptr_array_add(listing->files, file);
         g_hash_table_insert(listing->by_path, file->path, file);
-    } else if (*name == '.' || (S_ISDIR(status.st_mode) && (zone_owns(walk->zone, &status) || strcmp(name, "_temporary") == 0))) {
+    } else if (*name == '.' ||
+               (S_ISDIR(status.st_mode) && (zone_owns(walk->zone, &status) || strcmp(name, "_temporary") == 0))) {
         return true;
     } else if (S_ISDIR(status.st_mode) && in_reach) {
         g_autofree char *inner = g_strconcat(path, "/", NULL);
         return read_folder(walk, folder, name, inner, depth + 1, err);
     } else {
-        g_ptr_array_add(listing->others, g_strdup_printf("%s: %s", path, in_reach ? "not a regular file" : "its path is too long or too deep"));
+        g_ptr_array_add(
+            listing->others,
+            g_strdup_printf("%s: %s", path, in_reach ? "not a regular file" : "its path is too long or too deep"));
     }
     return true;
 }
 
 /* A listing with a gap could pass part of a set for the whole, so any unexpected error fails it. */
-static bool read_folder(const struct walk *walk, int parent, const char *name, const char *prefix, int depth, struct error *err)
+static bool read_folder(const struct walk *walk, int parent, const char *name, const char *prefix, int depth,
+                        struct error *err)
 {
     int fd = files_open_beneath(parent, name, O_RDONLY | O_DIRECTORY);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);

@@ -12,7 +12,7 @@ struct listed_file {
 };
 
 struct listing {
-    GPtrArray *files;    /* struct listed_file, in natural order */
+    GPtrArray *files; /* struct listed_file, in natural order */
     GHashTable *by_path;
     GPtrArray *others; /* links, devices and unreadable folders, each described in a few words */
 };

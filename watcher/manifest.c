@@ -76,7 +76,8 @@ enum manifest_result manifest_parse(const char *text, struct manifest *manifest,
         json_tree *part = parts->u.array.values[i];
         if (!add_promise(manifest, json_get_text(part, "path"), json_get_text(part, "sha256"),
                          json_get_number(part, "size", -1), json_get_number(part, "records", -1))) {
-            error_set(err, ERROR_DATA, "its part %zu has a bad hash, or a path that is hidden or leads outside the folder", i + 1);
+            error_set(err, ERROR_DATA,
+                      "its part %zu has a bad hash, or a path that is hidden or leads outside the folder", i + 1);
             return MANIFEST_BROKEN;
         }
     }
@@ -90,7 +91,8 @@ void manifest_parse_checksums(const char *text, struct manifest *manifest)
     g_auto(GStrv) lines = g_strsplit_set(text ? text : "", "\r\n", -1);
     for (char **line = lines; *line; line++)
         if (strlen(*line) > SHA256_DIGITS + 1 && (*line)[SHA256_DIGITS] == ' ')
-            add_promise(manifest, *line + SHA256_DIGITS + 1 + !!strchr(" *", (*line)[SHA256_DIGITS + 1]), *line, -1, -1);
+            add_promise(manifest, *line + SHA256_DIGITS + 1 + !!strchr(" *", (*line)[SHA256_DIGITS + 1]), *line, -1,
+                        -1);
 }
 
 char *manifest_format(const struct manifest *manifest)

@@ -13,7 +13,7 @@ enum { ACTION, PLACE, PATH, IDENTITY, TO_AREA, TO_PATH, WORDS, TEXT = IDENTITY }
 
 struct performance {
     const struct zone *zone;
-    GHashTable *folders; /* "place/path" to an open descriptor + 1; each is synced at the end */
+    GHashTable *folders;  /* "place/path" to an open descriptor + 1; each is synced at the end */
     GHashTable *appended; /* likewise, for notes */
 };
 
@@ -23,7 +23,8 @@ static char *identity_of(struct stamp stamp)
     return g_strdup_printf("%lu-%ld-%ld", stamp.inode, stamp.size, stamp.modified_ns);
 }
 
-static void add_step(GString *list, const char *action, int place, const char *path, const char *text, int area, const char *to)
+static void add_step(GString *list, const char *action, int place, const char *path, const char *text, int area,
+                     const char *to)
 {
     g_autofree char *path_word = zone_escape(path);
     g_autofree char *text_word = zone_escape(text);
@@ -70,7 +71,8 @@ static bool copy_across(int from_folder, const char *from, int to_folder, const 
     auto_fd source = files_open_beneath(from_folder, from, O_RDONLY);
     auto_fd copy = files_open_beneath(to_folder, DRAFT, O_WRONLY | O_CREAT | O_TRUNC);
     return source >= 0 && copy >= 0 && files_copy_all(source, copy) && fsync(copy) == 0 &&
-           renameat(to_folder, DRAFT, to_folder, to) == 0 && fsync(to_folder) == 0 && unlinkat(from_folder, from, 0) == 0;
+           renameat(to_folder, DRAFT, to_folder, to) == 0 && fsync(to_folder) == 0 &&
+           unlinkat(from_folder, from, 0) == 0;
 }
 
 static bool move_or_delete(struct performance *run, char **step)
@@ -119,7 +121,8 @@ static bool perform_step(struct performance *run, char **step, struct error *err
                            : error_from_errno(err, "cannot write %s", step[PATH]);
     }
     if (strcmp(step[ACTION], "forget") == 0)
-        return unlinkat(state, step[PATH], 0) == 0 || errno == ENOENT || error_from_errno(err, "cannot remove %s", step[PATH]);
+        return unlinkat(state, step[PATH], 0) == 0 || errno == ENOENT ||
+               error_from_errno(err, "cannot remove %s", step[PATH]);
     if (strcmp(step[ACTION], "append") == 0)
         return append_note(run, step[PATH], step[TEXT]) || error_from_errno(err, "cannot write %s", step[PATH]);
     return move_or_delete(run, step) || error_from_errno(err, "cannot %s %s", step[ACTION], step[PATH]);
@@ -157,7 +160,8 @@ static bool perform(const struct zone *zone, char *list, struct error *err)
     }
     synced &= sync_and_close(folders);
     synced &= sync_and_close(appended);
-    return done && ((synced && unlinkat(zone->state, INTENT_NAME, 0) == 0) || error_from_errno(err, "cannot finish moving files in %s", zone->path));
+    return done && ((synced && unlinkat(zone->state, INTENT_NAME, 0) == 0) ||
+                    error_from_errno(err, "cannot finish moving files in %s", zone->path));
 }
 
 bool moves_perform(const struct zone *zone, const GString *list, struct error *err)

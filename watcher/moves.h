@@ -8,7 +8,8 @@
 enum { PLACE_INBOX = AREAS };
 
 /* Each adds one step to `list`. A file is touched only while it is still the one that was stamped. */
-void moves_add_move(GString *list, int from_place, const char *from, struct stamp stamp, enum area area, const char *to);
+void moves_add_move(GString *list, int from_place, const char *from, struct stamp stamp, enum area area,
+                    const char *to);
 void moves_add_delete(GString *list, int place, const char *path, struct stamp stamp);
 void moves_add_write(GString *list, enum area area, const char *path, const char *text);
 /* `text` is added to the note, or replaces it; NULL removes the note. */

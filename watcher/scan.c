@@ -69,8 +69,10 @@ static void index_promises(struct scanner *scanner, struct list *list)
         if (file_name_role(path) != FILE_DATA || g_hash_table_contains(list->gone, path))
             continue;
         awaited++;
-        if (is_manifest && !list->lacks && (!file || (listed.promise->size >= 0 && file->stamp.size != listed.promise->size)))
-            list->lacks = g_strdup_printf("%s lists %s, which %s", list->file->path, path, file ? "has another size" : "is missing");
+        if (is_manifest && !list->lacks &&
+            (!file || (listed.promise->size >= 0 && file->stamp.size != listed.promise->size)))
+            list->lacks = g_strdup_printf("%s lists %s, which %s", list->file->path, path,
+                                          file ? "has another size" : "is missing");
         g_hash_table_insert(is_manifest ? scanner->by_manifest : scanner->by_checksums, g_steal_pointer(&path),
                             g_memdup2(&listed, sizeof listed));
     }
@@ -80,8 +82,10 @@ static void index_promises(struct scanner *scanner, struct list *list)
 static void read_list(struct scanner *scanner, struct listed_file *file)
 {
     struct list *list = g_new(struct list, 1);
-    *list = (struct list){.file = file, .prefix = prefix_of(file->path),
-                          .gone = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), .arrivals = g_ptr_array_new()};
+    *list = (struct list){.file = file,
+                          .prefix = prefix_of(file->path),
+                          .gone = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          .arrivals = g_ptr_array_new()};
     g_ptr_array_add(scanner->lists, list);
     read_gone(scanner->zone, list);
     if (file->role == FILE_SET_MARKER) {
@@ -135,7 +139,8 @@ static char *set_name(const char *prefix, const struct file_rules *rules)
 }
 
 /* The files of one table, in one folder, and under a manifest of one date too, are one drop. */
-static struct arrival *join_set(struct scanner *scanner, struct list *list, const char *path, const struct file_rules *rules)
+static struct arrival *join_set(struct scanner *scanner, struct list *list, const char *path,
+                                const struct file_rules *rules)
 {
     bool by_manifest = list && list->file->role == FILE_SET_MANIFEST;
     g_autofree char *prefix = list && !by_manifest ? g_strdup(list->prefix) : prefix_of(path);
@@ -157,7 +162,8 @@ static struct arrival *join_set(struct scanner *scanner, struct list *list, cons
     return arrival;
 }
 
-static const struct journal_entry *earlier_set(struct scanner *scanner, const char *path, const struct file_rules *rules)
+static const struct journal_entry *earlier_set(struct scanner *scanner, const char *path,
+                                               const struct file_rules *rules)
 {
     g_autofree char *prefix = prefix_of(path);
     g_autofree char *name = set_name(prefix, rules);
@@ -186,7 +192,8 @@ static bool is_late_part(const struct scanner *scanner, const struct journal_ent
     return alike && set->area == AREA_ARCHIVE && set->landed_us >= scanner->rules->late_parts_since_us;
 }
 
-static struct arrival *rejoin_set(struct scanner *scanner, const struct journal_entry *set, const char *path, const struct file_rules *rules)
+static struct arrival *rejoin_set(struct scanner *scanner, const struct journal_entry *set, const char *path,
+                                  const struct file_rules *rules)
 {
     struct arrival *arrival = join_set(scanner, NULL, path, rules);
     for (size_t i = arrival->drop->parts->len ? set->files->len : 0; i < set->files->len; i++) {
@@ -206,7 +213,8 @@ bool scan_read_checksum(struct drop_part *part, const char *checksum_name, const
     return manifest_find_hash(text, is_md5 ? 32 : 64, is_md5 ? part->promised_md5 : part->promised_sha256);
 }
 
-static struct listed_file *claim_companion(struct scanner *scanner, struct arrival *arrival, const char *stem, const char *ending)
+static struct listed_file *claim_companion(struct scanner *scanner, struct arrival *arrival, const char *stem,
+                                           const char *ending)
 {
     struct listed_file *file = listing_find(&scanner->scan->listing, stem, ending);
     if (file) {
@@ -230,7 +238,8 @@ static void take_promises(struct scanner *scanner, struct arrival *arrival, stru
                                                    g_hash_table_lookup(scanner->by_manifest, part->path)};
     for (const char *const *ending = (const char *const[]){".sha256", ".md5", NULL}; *ending; ending++) {
         const struct listed_file *file = claim_companion(scanner, arrival, part->path, *ending);
-        g_autofree char *text = file ? files_read_beneath(scanner->zone->inbox, file->path, LARGEST_CHECKSUM_FILE) : NULL;
+        g_autofree char *text =
+            file ? files_read_beneath(scanner->zone->inbox, file->path, LARGEST_CHECKSUM_FILE) : NULL;
         if (file && !scan_read_checksum(part, file->path, text))
             set_lack(arrival, "its checksum file holds no hash");
     }
@@ -238,7 +247,8 @@ static void take_promises(struct scanner *scanner, struct arrival *arrival, stru
         if (!listed[i])
             continue;
         const struct promise *promise = listed[i]->promise;
-        if (part->promised_sha256[0] && promise->sha256[0] && g_ascii_strcasecmp(part->promised_sha256, promise->sha256) != 0)
+        if (part->promised_sha256[0] && promise->sha256[0] &&
+            g_ascii_strcasecmp(part->promised_sha256, promise->sha256) != 0)
             set_lack(arrival, "its checksums disagree with each other");
         if (promise->sha256[0])
             g_strlcpy(part->promised_sha256, promise->sha256, sizeof part->promised_sha256);
@@ -310,7 +320,8 @@ static void note_uploads_beside_sets(struct scanner *scanner)
 
 bool scan_run(struct scan *scan, const struct zone *zone, const struct scan_rules *rules, struct error *err)
 {
-    *scan = (struct scan){.arrivals = g_ptr_array_new_with_free_func(arrival_free), .spent = g_ptr_array_new(),
+    *scan = (struct scan){.arrivals = g_ptr_array_new_with_free_func(arrival_free),
+                          .spent = g_ptr_array_new(),
                           .faults = g_ptr_array_new_with_free_func(g_free)};
     if (!listing_read(&scan->listing, zone, rules->on_folder, rules->context, err))
         return false;
@@ -327,7 +338,8 @@ bool scan_run(struct scan *scan, const struct zone *zone, const struct scan_rule
             read_list(&scanner, files->pdata[i]);
     for (size_t i = 0; i < files->len; i++) {
         struct listed_file *file = files->pdata[i];
-        struct file_rules found = file->role == FILE_DATA ? rules->rules_for(rules->context, file->path) : (struct file_rules){0};
+        struct file_rules found =
+            file->role == FILE_DATA ? rules->rules_for(rules->context, file->path) : (struct file_rules){0};
         if (found.feed)
             place_file(&scanner, file, &found);
         g_free(found.table);

@@ -22,7 +22,7 @@ struct scan_rules {
 struct scan {
     struct listing listing;
     GPtrArray *arrivals;
-    GPtrArray *spent; /* struct listed_file: shared companions whose drops have all left */
+    GPtrArray *spent;  /* struct listed_file: shared companions whose drops have all left */
     GPtrArray *faults; /* text: manifests that are broken, or list files that are missing */
 };
 

@@ -50,7 +50,8 @@ static int64_t newest_change_ns(const struct arrival *arrival)
     return newest;
 }
 
-static struct observation *observe(struct settler *settler, const struct arrival *arrival, const char *signature, bool trusts_clock)
+static struct observation *observe(struct settler *settler, const struct arrival *arrival, const char *signature,
+                                   bool trusts_clock)
 {
     int64_t now = g_get_monotonic_time();
     const char *name = drop_part(arrival->drop, 0)->name;
@@ -88,7 +89,8 @@ struct settling settler_look(struct settler *settler, const struct arrival *arri
     int64_t settled_us = seen->unchanged_since_us + rules.settle_us;
     struct settling result = {READY, seen->first_seen_us, 0, seen->unchanged_since_us + rules.stall_us};
     bool given_up = now >= result.give_up_us;
-    int64_t neighbour_left_us = arrival->newest_neighbour_ns ? rules.stall_us - age_us(arrival->newest_neighbour_ns) : 0;
+    int64_t neighbour_left_us =
+        arrival->newest_neighbour_ns ? rules.stall_us - age_us(arrival->newest_neighbour_ns) : 0;
     if (now < settled_us) {
         result.readiness = SETTLING;
         result.look_again_us = settled_us;

@@ -30,7 +30,8 @@ static bool open_private(const struct zone *zone, int parent, const char *name, 
         error_set(err, ERROR_HOLD, "the folder %s in %s belongs to another user", name, zone->path);
         return error_hint(err, "run as that user; if a sender made it, remove it");
     }
-    return !create || !(status.st_mode & 077) || fchmod(*fd, 0700) == 0 || error_from_errno(err, "cannot make %s private", name);
+    return !create || !(status.st_mode & 077) || fchmod(*fd, 0700) == 0 ||
+           error_from_errno(err, "cannot make %s private", name);
 }
 
 static bool open_area(struct zone *zone, enum area area, const char *path, bool create, struct error *err)
@@ -101,7 +102,8 @@ bool zone_is_current(const struct zone *zone)
 
 bool zone_owns(const struct zone *zone, const struct stat *folder)
 {
-    return is_open_as(zone->state, folder) || is_open_as(zone->areas[AREA_ARCHIVE], folder) || is_open_as(zone->areas[AREA_FAILED], folder);
+    return is_open_as(zone->state, folder) || is_open_as(zone->areas[AREA_ARCHIVE], folder) ||
+           is_open_as(zone->areas[AREA_FAILED], folder);
 }
 
 bool zone_is_remote(int fd)

@@ -32,13 +32,15 @@ static char *unescaped(const GMatchInfo *match, const char *group)
 static bool parse_url(const char *url, struct address *address, struct error *err)
 {
     /* The host and instance go into FreeTDS's configuration file, where other characters could mean more. */
-    g_autoptr(GRegex) pattern = g_regex_new("^mssql://(?:(?<user>[^:/]*)@)?(?|(?<host>[\\w.-]+)|\\[(?<host>[0-9a-f:.]+)\\])"
-                                            "(?:(?:\\\\|%5C)(?<instance>[\\w$]+))?(?::(?<port>\\d{1,5}))?/(?<database>[^/?]+)$",
-                                            G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^mssql://(?:(?<user>[^:/]*)@)?(?|(?<host>[\\w.-]+)|\\[(?<host>[0-9a-f:.]+)\\])"
+                    "(?:(?:\\\\|%5C)(?<instance>[\\w$]+))?(?::(?<port>\\d{1,5}))?/(?<database>[^/?]+)$",
+                    G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(pattern, url, 0, &match)) {
         bool has_password = g_regex_match_simple("^mssql://[^@]*:.*@", url, G_REGEX_RAW, 0);
-        error_set(err, ERROR_USAGE, has_password ? "the URL holds a password, which other users could see" : "the URL is not valid");
+        error_set(err, ERROR_USAGE,
+                  has_password ? "the URL holds a password, which other users could see" : "the URL is not valid");
         return error_hint(err, "write mssql://USER@HOST:PORT/DATABASE, and set DROPLOAD_PASSWORD or password_file");
     }
     g_autofree char *port = unescaped(match, "port");
@@ -55,8 +57,10 @@ static bool parse_url(const char *url, struct address *address, struct error *er
 static bool check_ca_file(const char *path, struct error *err)
 {
     if (path && (strpbrk(path, ";#\r\n") || strstr(path, "  ") || strlen(path) > LONGEST_PATH))
-        return error_set(err, ERROR_USAGE, "FreeTDS cannot take this ca_file: its path is long, or has ';', '#' or two spaces");
-    return !path || g_file_test(path, G_FILE_TEST_IS_REGULAR) || error_set(err, ERROR_USAGE, "ca_file: %s is not a file", path);
+        return error_set(err, ERROR_USAGE,
+                         "FreeTDS cannot take this ca_file: its path is long, or has ';', '#' or two spaces");
+    return !path || g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+           error_set(err, ERROR_USAGE, "ca_file: %s is not a file", path);
 }
 
 bool address_parse(const struct destination *destination, struct address *address, struct error *err)
@@ -68,7 +72,8 @@ bool address_parse(const struct destination *destination, struct address *addres
     const char *texts[] = {address->user, address->password, address->host, address->instance, address->database};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (texts[i] && strlen(texts[i]) > LONGEST_LOGIN_TEXT)
-            return error_set(err, ERROR_USAGE, "FreeTDS takes at most 128 bytes for a user, password, host or database");
+            return error_set(err, ERROR_USAGE,
+                             "FreeTDS takes at most 128 bytes for a user, password, host or database");
     return true;
 }
 

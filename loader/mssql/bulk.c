@@ -107,7 +107,8 @@ static struct native_field guard(struct bound_column *column, struct native_fiel
         return field;
     if (!column->guarded_text)
         column->guarded_text = g_byte_array_new();
-    GByteArray *text = g_byte_array_append(g_byte_array_set_size(column->guarded_text, 0), field.bytes, (guint)field.size);
+    GByteArray *text =
+        g_byte_array_append(g_byte_array_set_size(column->guarded_text, 0), field.bytes, (guint)field.size);
     g_byte_array_append(text, (const guint8[]){GUARD, 0}, 2);
     column->guarded = true;
     return (struct native_field){text->data, text->len};
@@ -165,7 +166,8 @@ bool bulk_row(struct db *db, const struct native_field *fields, struct error *er
     for (size_t i = 0; i < bulk->count; i++) {
         struct bound_column *column = &bulk->columns[i];
         struct sql_type type = column->type;
-        if (type.id >= TYPE_NVARCHAR && type.length > 0 && fields[i].size > (size_t)type.length << (type.id == TYPE_NVARCHAR))
+        if (type.id >= TYPE_NVARCHAR && type.length > 0 &&
+            fields[i].size > (size_t)type.length << (type.id == TYPE_NVARCHAR))
             return error_set(err, ERROR_HOLD, "a staged value is longer than its column; this is a fault in dropload");
         DBINT length = fields[i].bytes ? bind_value(session->process, (int)i + 1, column, fields[i]) : 0;
         if (length != column->length)

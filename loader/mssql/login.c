@@ -18,14 +18,16 @@ static char *configuration(const struct address *address, const struct destinati
         g_string_append_printf(text, "port = %d\n", address->port);
     else
         g_string_append_printf(text, "instance = %s\n", address->instance);
-    g_string_append_printf(text, "encryption = %s\nenable tls v1 = no\n", destination->tls == TLS_OFF ? "off" : "require");
+    g_string_append_printf(text, "encryption = %s\nenable tls v1 = no\n",
+                           destination->tls == TLS_OFF ? "off" : "require");
     if (destination->tls == TLS_VERIFY)
         g_string_append_printf(text, "ca file = %s\ncheck certificate hostname = yes\n",
                                destination->ca_file ? destination->ca_file : "system");
     return g_string_free(text, FALSE);
 }
 
-static DBPROCESS *open_process(const struct address *address, const struct destination *destination, int configuration_fd)
+static DBPROCESS *open_process(const struct address *address, const struct destination *destination,
+                               int configuration_fd)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* the file's path and the timeout are global */
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", configuration_fd);
@@ -60,8 +62,9 @@ static void explain(struct session *session, const struct address *address, stru
     } else if (destination->tls == TLS_OFF) {
         error_hint(err, "the server may insist on TLS: see the setting tls");
     } else if (tls_probe(address, destination, err) && strstr(mssql_library_version(), "v1.3.17")) {
-        error_hint(err, "if this is Azure SQL: FreeTDS 1.3.17 cannot follow its redirect, so set the server's connection "
-                        "policy to Proxy, or use FreeTDS 1.3.18 or later");
+        error_hint(err,
+                   "if this is Azure SQL: FreeTDS 1.3.17 cannot follow its redirect, so set the server's connection "
+                   "policy to Proxy, or use FreeTDS 1.3.18 or later");
     }
 }
 

@@ -27,13 +27,14 @@ static enum error_kind kind_of_server_error(int number, bool logged_in)
     static const int PASSING[] = {1205,  1222,  615,   922,   926,   4221,  6005,  10928, 10929,
                                   10936, 18401, 40197, 40501, 40613, 49918, 49919, 49920, 0};
     /* Constraints, triggers that roll back, and values that do not fit or convert. */
-    static const int DATA[] = {220,  232,  241,  242,  245,  511,  515,  547,  1505, 1946, 2601, 2627,
-                               2628, 3609, 8114, 8115, 8134, 8152, 9400, 9401, 9402, 9420, 9436, 9455, 0};
+    static const int DATA[] = {220,  232,  241,  242,  245,  511,  515,  547,  1505, 1946, 2601, 2627, 2628,
+                               3609, 8114, 8115, 8134, 8152, 9400, 9401, 9402, 9420, 9436, 9455, 0};
     if (is_among(number, PASSING))
         return logged_in ? ERROR_BUSY : ERROR_UNREACHABLE;
     if (!logged_in)
         return ERROR_REFUSED;
-    return is_among(number, DATA) || (number >= FIRST_USER_ERROR && number != BABELFISH_UNMAPPED) ? ERROR_DATA : ERROR_HOLD;
+    return is_among(number, DATA) || (number >= FIRST_USER_ERROR && number != BABELFISH_UNMAPPED) ? ERROR_DATA
+                                                                                                  : ERROR_HOLD;
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): db-lib fixes these signatures */
@@ -49,7 +50,8 @@ static int on_server_message(DBPROCESS *process, DBINT number, int state, int se
     return 0;
 }
 
-static int on_library_error(DBPROCESS *process, int severity, int number, int system_error, char *text, char *system_text)
+static int on_library_error(DBPROCESS *process, int severity, int number, int system_error, char *text,
+                            char *system_text)
 {
     (void)severity;
     struct session *session = session_of(process);
@@ -58,7 +60,8 @@ static int on_library_error(DBPROCESS *process, int severity, int number, int sy
     session->fault_number = number;
     if (number == SYBETIME) {
         error_set(&session->fault, ERROR_UNREACHABLE, "the server did not answer in time");
-        error_hint(&session->fault, "if it is only slow, raise the setting %s", session->process ? "timeout" : "connect_timeout");
+        error_hint(&session->fault, "if it is only slow, raise the setting %s",
+                   session->process ? "timeout" : "connect_timeout");
     } else {
         bool explained = system_error > 0 && system_text;
         error_set(&session->fault, ERROR_HOLD, "FreeTDS error %d: %s%s%s", number, text, explained ? ": " : "",

@@ -72,7 +72,8 @@ static bool check_still_encrypted(struct session *session, struct error *err)
     unsigned char first = 0;
     if (!send_batch(session, "SELECT 1"))
         return messages_fail(session, err);
-    if (poll(&socket, 1, (int)session->db.destination->connect_timeout_ms) <= 0 || recv(socket.fd, &first, 1, MSG_PEEK) != 1)
+    if (poll(&socket, 1, (int)session->db.destination->connect_timeout_ms) <= 0 ||
+        recv(socket.fd, &first, 1, MSG_PEEK) != 1)
         return stop_check(err) && error_set(err, ERROR_UNREACHABLE, "the server did not answer after the login");
     if (first == TLS_APPLICATION_DATA)
         return read_reply(session, NULL, NULL) || messages_fail(session, err);

@@ -26,7 +26,8 @@ bool messages_fail(struct session *session, struct error *err);
 /* Logs in. Sets `process`. */
 bool login_open(struct session *session, const struct address *address, struct error *err);
 
-/* db-lib reports every TLS failure alike. This shakes hands itself, sending no login, and sets `err` if it finds why. */
+/* db-lib reports every TLS failure alike. This shakes hands itself, sending no login, and sets `err` if it finds why.
+ */
 bool tls_probe(const struct address *address, const struct destination *destination, struct error *err);
 
 bool bulk_begin(struct db *db, const char *table, const struct sql_type *types, size_t count, struct error *err);

@@ -6,7 +6,13 @@
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 
-enum { PRELOGIN = 0x12, HEADER_BYTES = 8, LARGEST_PACKET = 1 << 16, OPTION_ENCRYPTION = 1, ENCRYPTION_NOT_SUPPORTED = 2 };
+enum {
+    PRELOGIN = 0x12,
+    HEADER_BYTES = 8,
+    LARGEST_PACKET = 1 << 16,
+    OPTION_ENCRYPTION = 1,
+    ENCRYPTION_NOT_SUPPORTED = 2
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL_CTX, SSL_CTX_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL, SSL_free)
@@ -87,7 +93,8 @@ static bool check_certificate(const struct address *address, const char *ca_file
         error_set(err, ERROR_REFUSED, "the server's certificate is not for the host name %s", address->host);
         return error_hint(err, "connect by a name that the certificate gives");
     }
-    error_set(err, ERROR_REFUSED, "the server's certificate is not trusted: %s", X509_verify_cert_error_string(verdict));
+    error_set(err, ERROR_REFUSED, "the server's certificate is not trusted: %s",
+              X509_verify_cert_error_string(verdict));
     return error_hint(err, "set ca_file to the certificate of the CA that signed it; tls = trust skips the check");
 }
 
@@ -100,5 +107,6 @@ bool tls_probe(const struct address *address, const struct destination *destinat
         error_set(err, ERROR_REFUSED, "the server does not offer TLS");
         return error_hint(err, "give it a certificate; tls = off sends the password and the data in clear text");
     }
-    return encryption >= 0 && (destination->tls != TLS_VERIFY || check_certificate(address, destination->ca_file, fd, packet, err));
+    return encryption >= 0 &&
+           (destination->tls != TLS_VERIFY || check_certificate(address, destination->ca_file, fd, packet, err));
 }

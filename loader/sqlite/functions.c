@@ -35,8 +35,8 @@ static char *index_filter(sqlite3_context *context, sqlite3_value **arguments)
 static char *collation(sqlite3_context *context, sqlite3_value **arguments)
 {
     const char *name = NULL;
-    sqlite3_table_column_metadata(sqlite3_context_db_handle(context), "main", text_of(arguments[0]), text_of(arguments[1]),
-                                  NULL, &name, NULL, NULL, NULL);
+    sqlite3_table_column_metadata(sqlite3_context_db_handle(context), "main", text_of(arguments[0]),
+                                  text_of(arguments[1]), NULL, &name, NULL, NULL, NULL);
     return name && g_ascii_strcasecmp(name, "BINARY") != 0 ? g_strdup(name) : NULL;
 }
 
@@ -44,9 +44,12 @@ static char *collation(sqlite3_context *context, sqlite3_value **arguments)
 static char *declared_type(sqlite3_context *context, sqlite3_value **arguments)
 {
     static const char *const BY_FRAGMENT[][2] = {
-        {"INT", "BIGINT"},        {"BOOL", "BIT"},    {"BLOB", "VARBINARY(MAX)"}, {"BINARY", "VARBINARY(MAX)"},
-        {"REAL", "FLOAT"},        {"FLOA", "FLOAT"},  {"DOUB", "FLOAT"},          {"NUM", "DECIMAL(38,18)"},
-        {"DEC", "DECIMAL(38,18)"}, {"TIMESTAMP", "DATETIME2"}, {"", "NVARCHAR(MAX)"},
+        {"INT", "BIGINT"},          {"BOOL", "BIT"},
+        {"BLOB", "VARBINARY(MAX)"}, {"BINARY", "VARBINARY(MAX)"},
+        {"REAL", "FLOAT"},          {"FLOA", "FLOAT"},
+        {"DOUB", "FLOAT"},          {"NUM", "DECIMAL(38,18)"},
+        {"DEC", "DECIMAL(38,18)"},  {"TIMESTAMP", "DATETIME2"},
+        {"", "NVARCHAR(MAX)"},
     };
     (void)context;
     g_autofree char *name = g_ascii_strup(text_of(arguments[0]), -1);
@@ -80,8 +83,9 @@ static char *number_in_order(const struct number *number)
     char digits[NUMBER_TEXT_SIZE];
     int size = (int)number_format(number->digits, 0, false, digits);
     bool negative = number->negative && number->digits;
-    char *key = g_strdup_printf("%c%07d%s%.*d", negative ? '-' : '0', number->digits ? 2000000 + size - number->scale : 0,
-                                digits, NUMBER_MOST_DIGITS + 1 - size, 0);
+    char *key =
+        g_strdup_printf("%c%07d%s%.*d", negative ? '-' : '0', number->digits ? 2000000 + size - number->scale : 0,
+                        digits, NUMBER_MOST_DIGITS + 1 - size, 0);
     for (char *digit = key + 1; negative && *digit; digit++)
         *digit = (char)('0' + '9' - *digit);
     return key;
@@ -105,8 +109,12 @@ static const struct function {
     int arguments;
     char *(*compute)(sqlite3_context *context, sqlite3_value **arguments);
 } FUNCTIONS[] = {
-    {"sdc_checks", 1, checks},       {"sdc_constraint_name", 3, constraint_name}, {"sdc_index_filter", 1, index_filter},
-    {"sdc_collation", 2, collation}, {"sdc_type", 1, declared_type},              {"sdc_text", 1, exact_text},
+    {"sdc_checks", 1, checks},
+    {"sdc_constraint_name", 3, constraint_name},
+    {"sdc_index_filter", 1, index_filter},
+    {"sdc_collation", 2, collation},
+    {"sdc_type", 1, declared_type},
+    {"sdc_text", 1, exact_text},
     {"sdc_in_order", 1, in_order},
 };
 

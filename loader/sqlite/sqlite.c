@@ -149,7 +149,8 @@ struct db *sqlite_open(const struct destination *destination, const char *path, 
     self->buffers = g_ptr_array_new_with_free_func(free_buffer);
 
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    g_autofree char *file = may_create || g_file_test(path, G_FILE_TEST_EXISTS) ? g_canonicalize_filename(path, NULL) : NULL;
+    g_autofree char *file =
+        may_create || g_file_test(path, G_FILE_TEST_EXISTS) ? g_canonicalize_filename(path, NULL) : NULL;
     int64_t pages = 0;
     if (check(self, sqlite3_open_v2(file ? file : ":memory:", &self->connection, flags, NULL), err) &&
         check(self, sqlite_add_functions(self->connection), err)) {

@@ -22,7 +22,8 @@ static bool is_shortest_double(struct number number, double *value)
     if (number.digits < POWERS_OF_TEN[DBL_DIG])
         return true;
     char shorter[NUMBER_TEXT_SIZE];
-    snprintf(shorter, sizeof shorter, "%.*e", number.digits < POWERS_OF_TEN[DBL_DIG + 1] ? DBL_DIG - 1 : DBL_DIG, *value);
+    snprintf(shorter, sizeof shorter, "%.*e", number.digits < POWERS_OF_TEN[DBL_DIG + 1] ? DBL_DIG - 1 : DBL_DIG,
+             *value);
     return g_ascii_strtod(shorter, NULL) != *value;
 }
 
@@ -35,7 +36,8 @@ static int bind_decimal(sqlite3_stmt *statement, int parameter, int scale, struc
     bool is_whole = whole * unit == number.digits;
     double value = 0;
     if (is_whole && whole <= (uint128)INT64_MAX + number.negative)
-        return sqlite3_bind_int64(statement, parameter, (int64_t)(number.negative ? -(uint64_t)whole : (uint64_t)whole));
+        return sqlite3_bind_int64(statement, parameter,
+                                  (int64_t)(number.negative ? -(uint64_t)whole : (uint64_t)whole));
     if (!is_whole && is_shortest_double(number, &value))
         return sqlite3_bind_double(statement, parameter, value);
     char *text = room(buffer, NUMBER_TEXT_SIZE);
@@ -64,8 +66,8 @@ static int bind_utf16(sqlite3_stmt *statement, int parameter, struct native_fiel
 
 static int bind_guid(sqlite3_stmt *statement, int parameter, const unsigned char *b, GString *buffer)
 {
-    g_string_printf(buffer, "%02x%02x%02x%02x-%02x%02x-%02x%02x-%02x%02x-%02x%02x%02x%02x%02x%02x", b[3], b[2], b[1], b[0],
-                    b[5], b[4], b[7], b[6], b[8], b[9], b[10], b[11], b[12], b[13], b[14], b[15]);
+    g_string_printf(buffer, "%02x%02x%02x%02x-%02x%02x-%02x%02x-%02x%02x-%02x%02x%02x%02x%02x%02x", b[3], b[2], b[1],
+                    b[0], b[5], b[4], b[7], b[6], b[8], b[9], b[10], b[11], b[12], b[13], b[14], b[15]);
     return bind_text(statement, parameter, buffer->str, buffer->len);
 }
 
