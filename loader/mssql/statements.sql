@@ -104,7 +104,8 @@ CREATE CLUSTERED INDEX by_table ON {schema}._sdc_columns (table_name)
 SELECT 'column', column_id, CAST(name AS NVARCHAR(128)),
        CAST(COALESCE(TYPE_NAME(system_type_id), TYPE_NAME(user_type_id)) AS NVARCHAR(128)), max_length, precision, scale,
        is_nullable, is_identity, CASE WHEN is_computed = 1 OR generated_always_type <> 0 THEN 1 ELSE 0 END,
-       CAST(collation_name AS NVARCHAR(128)), CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS INT), 0
+       CAST(collation_name AS NVARCHAR(128)),
+       CASE WHEN collation_name IS NOT NULL THEN CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS INT) END, 0
 FROM sys.columns WHERE object_id = OBJECT_ID({quoted}) ORDER BY column_id;
 SELECT 'default', parent_column_id, CAST(name AS NVARCHAR(128)), definition
 FROM sys.default_constraints WHERE parent_object_id = OBJECT_ID({quoted});
