@@ -18,7 +18,7 @@ CASE WHEN CHARINDEX('~~', definition) = 0 THEN definition END
 -- name: read_indexes
 SELECT 'index', CAST(i.indexrelid AS INT), CAST(c.relname AS NVARCHAR(128)), CAST(i.indisunique AS INT),
        CAST(i.indisprimary AS INT), CASE WHEN i.indpred IS NULL THEN 0 ELSE 1 END,
-       CAST(sys.tsql_get_expr(CAST(i.indpred AS TEXT), i.indrelid) AS NVARCHAR(MAX))
+       CASE WHEN i.indpred IS NOT NULL THEN CAST(sys.tsql_get_expr(CAST(i.indpred AS TEXT), i.indrelid) AS NVARCHAR(MAX)) END
 FROM pg_catalog.pg_index AS i JOIN pg_catalog.pg_class AS c ON c.oid = i.indexrelid
 WHERE i.indrelid = OBJECT_ID({quoted}) ORDER BY i.indexrelid;
 SELECT 'index column', CAST(i.indexrelid AS INT), k.attnum, CASE WHEN a.attnum <= i.indnkeyatts THEN a.attnum ELSE 0 END, NULL
