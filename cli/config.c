@@ -15,7 +15,7 @@ static bool parse_flag(char ***arguments, struct assignment *flag, struct error 
     char *text = **arguments + 2;
     char *equals = strchr(text, '=');
     g_autofree char *name = g_strndup(text, strcspn(text, "="));
-    if (!(flag->setting = setting_find(name, err)))
+    if (!(flag->setting = setting_find(name, true, err)))
         return false;
     if (equals || flag->setting->kind == SETTING_SWITCH)
         flag->value = equals ? equals + 1 : "true";
@@ -62,12 +62,24 @@ static bool read_heading(char *line, GPtrArray *sections, struct section **curre
     line[strlen(line) - 1] = '\0';
     char *title = g_strstrip(line + 1);
     if (g_str_has_prefix(title, "feed ")) {
-        *current = add_section(sections, g_strchug(title + strlen("feed ")));
+        char *name = g_strchug(title + strlen("feed "));
+        for (size_t i = 1; i < sections->len; i++)
+            if (strcmp(((struct section *)sections->pdata[i])->feed, name) == 0)
+                return error_set(err, ERROR_USAGE, "there is already a feed %s", name);
+        *current = add_section(sections, name);
         return true;
     }
     *current = sections->pdata[0];
     return strcmp(title, "dropload") == 0 ||
            error_set(err, ERROR_USAGE, "[%s] is neither [dropload] nor [feed NAME]", title);
+}
+
+/* Taken as part of the value, it would silently name another table or column. SQL and commands may hold anything. */
+static bool ends_in_comment(const struct assignment *assignment)
+{
+    const struct setting *setting = assignment->setting;
+    return setting->kind != SETTING_COMMAND && strcmp(setting->argument, "SQL") != 0 &&
+           g_regex_match_simple("[^,]\\s[#;]\\s+\\w", assignment->value, G_REGEX_RAW, 0);
 }
 
 static bool read_line(char *line, GPtrArray *sections, struct section **current, GPtrArray *kept, struct error *err)
@@ -80,13 +92,15 @@ static bool read_line(char *line, GPtrArray *sections, struct section **current,
     if (!equals)
         return error_set(err, ERROR_USAGE, "this is neither NAME = VALUE, a [section] nor a comment");
     *equals = '\0';
-    struct assignment assignment = {setting_find(g_strchomp(line), err), g_strchug(equals + 1)};
+    struct assignment assignment = {setting_find(g_strchomp(line), false, err), g_strchug(equals + 1)};
     if (!assignment.setting)
         return false;
     if (assignment.setting->group == GROUP_COMMAND)
         return error_set(err, ERROR_USAGE, "%s is only a flag", line);
     if ((*current)->feed && !setting_is_per_feed(assignment.setting))
         return error_set(err, ERROR_USAGE, "%s is for the whole program: put it above the first feed", line);
+    if (ends_in_comment(&assignment))
+        return error_set(err, ERROR_USAGE, "a comment needs a line of its own");
     g_array_append_val((*current)->assignments, assignment);
     return setting_assign(assignment.setting, assignment.value, &(struct settings){0}, kept, err);
 }
@@ -96,9 +110,12 @@ static bool read_file(const char *path, GPtrArray *sections, GPtrArray *kept, st
 {
     char *text = NULL;
     g_autoptr(GError) fault = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &fault))
+    size_t size = 0;
+    if (!g_file_get_contents(path, &text, &size, &fault))
         return error_set(err, ERROR_USAGE, "%s", fault->message);
     g_ptr_array_add(kept, text);
+    if (strlen(text) != size)
+        return error_set(err, ERROR_USAGE, "%s is not text in UTF-8: save it as that, not as UTF-16", path);
     text += g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
     struct section *current = sections->pdata[0];
     char *line = NULL;

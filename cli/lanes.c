@@ -10,11 +10,14 @@ struct handled {
     char *signature;
     int64_t until_us; /* INT64_MAX unless it seemed incomplete */
     bool offered;
+    struct stamp stamp;    /* of its first part */
+    struct config *failed; /* if it failed, under which settings */
 };
 
 static void free_handled(void *handled)
 {
     g_free(((struct handled *)handled)->signature);
+    config_unref(((struct handled *)handled)->failed);
     g_free(handled);
 }
 
@@ -92,9 +95,14 @@ static bool is_handled(const struct lanes *lanes, struct task *task, int64_t now
         return false;
     handled->offered = true;
     if (strcmp(handled->signature, task->signature) != 0) {
-        task->request.drop->newly_landed = true;
+        /* A new mode or owner is no new delivery. */
+        struct stamp stamp = drop_part(task->request.drop, 0)->stamp;
+        task->request.drop->newly_landed |=
+            stamp.inode != handled->stamp.inode || stamp.modified_ns != handled->stamp.modified_ns;
         return false;
     }
+    if (handled->failed && handled->failed != task->config)
+        return false;
     task->ready &= now_us >= handled->until_us;
     return handled->until_us == INT64_MAX;
 }
@@ -115,12 +123,21 @@ static void tidy(struct lanes *lanes)
     g_hash_table_foreach_remove(lanes->handled, is_not_offered, NULL);
 }
 
+/* Empties the lane, and keeps the signatures of the tasks that were ready. */
+static void clear_waiting(struct lane *lane, GHashTable *were_ready)
+{
+    for (struct task *task = NULL; (task = g_queue_pop_head(&lane->waiting)); task_free(task))
+        if (task->ready)
+            g_hash_table_add(were_ready, g_steal_pointer(&task->signature));
+}
+
 bool lanes_offer(struct lanes *lanes, GPtrArray *tasks, int64_t now_us)
 {
+    g_autoptr(GHashTable) were_ready = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) running = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < lanes->all->len; i++) {
         struct lane *lane = lanes->all->pdata[i];
-        g_queue_clear_full(&lane->waiting, task_free);
+        clear_waiting(lane, were_ready);
         for (size_t j = 0; lane->running && j < lane->running->len; j++)
             g_hash_table_add(running, (char *)identity(lane->running->pdata[j]));
     }
@@ -132,7 +149,7 @@ bool lanes_offer(struct lanes *lanes, GPtrArray *tasks, int64_t now_us)
             continue;
         }
         struct lane *lane = lane_of(lanes, task);
-        any_new |= task->ready && (!lane->held_signature || !lane->held_until_us);
+        any_new |= task->ready && !g_hash_table_contains(were_ready, task->signature);
         g_queue_push_tail(&lane->waiting, task);
     }
     tidy(lanes);
@@ -231,7 +248,8 @@ void lanes_finish(struct lanes *lanes, struct lane *lane, size_t reached, bool r
             release_hold(lane);
         if (i < reached && !held && kind != ERROR_CHANGED) {
             struct handled handled = {g_strdup(task->signature), kind == ERROR_INCOMPLETE ? task->retry_us : INT64_MAX,
-                                      false};
+                                      false, drop_part(task->request.drop, 0)->stamp,
+                                      outcome->status == STATUS_FAILED ? config_ref(task->config) : NULL};
             g_hash_table_insert(lanes->handled, g_strdup(identity(task)), g_memdup2(&handled, sizeof handled));
         }
         if (i < reached && (kind == ERROR_INCOMPLETE || kind == ERROR_CHANGED))

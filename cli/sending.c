@@ -74,6 +74,7 @@ static bool list_drop(const struct task *task, struct manifest *manifest, struct
         part->promised_sha256[0] = '\0';
         part->promised_size = part->promised_records = -1;
     }
+    drop->unlisted = false;
     if (!drop_verify(drop, err))
         return false;
     size_t first = manifest->promises->len;
@@ -94,7 +95,9 @@ enum exit_status command_manifest(const struct invocation *invocation)
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
         error_set(&err, ERROR_USAGE, "%s is not a folder", folder);
     g_autoptr(GPtrArray) tasks = err.kind ? NULL : gather_paths(invocation->config, invocation->operands, false, &err);
-    if (!tasks)
+    if (tasks && !tasks->len)
+        error_set(&err, ERROR_USAGE, "%s holds no drop to list", folder);
+    if (!tasks || err.kind)
         return exit_with(&err);
     struct manifest manifest;
     manifest_open(&manifest);

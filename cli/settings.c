@@ -7,7 +7,7 @@
 
 enum { LARGEST_RECORD_LIMIT = 512 << 20, LONGEST_SCHEMA = 128, MOST_KEY_COLUMNS = 32 };
 
-const struct setting *setting_find(const char *name, struct error *err)
+const struct setting *setting_find(const char *name, bool is_flag, struct error *err)
 {
     g_autofree char *wanted = g_strdelimit(g_ascii_strdown(name, -1), "-", '_');
     const struct setting *nearest = SETTINGS;
@@ -18,10 +18,11 @@ const struct setting *setting_find(const char *name, struct error *err)
             nearest = setting;
     }
     error_set(err, ERROR_USAGE, "there is no setting \"%s\"", name);
+    g_autofree char *as_flag = g_strdelimit(g_strconcat("--", nearest->name, NULL), "_", '-');
     if (strcmp(wanted, "password") == 0)
         error_hint(err, "use password_file or DROPLOAD_PASSWORD");
     else if (text_distance(wanted, nearest->name) <= 1 + strlen(wanted) / 3)
-        error_hint(err, "did you mean %s?", nearest->name);
+        error_hint(err, "did you mean %s?", is_flag ? as_flag : nearest->name);
     else
         error_hint(err, "`dropload --help` lists them");
     return NULL;

@@ -72,7 +72,7 @@ struct setting {
 extern const struct setting SETTINGS[];
 
 /* Finds a setting, with '-' standing for '_'. An unknown name is an error that suggests the nearest. */
-const struct setting *setting_find(const char *name, struct error *err);
+const struct setting *setting_find(const char *name, bool is_flag, struct error *err);
 bool setting_is_per_feed(const struct setting *setting);
 /* Strings and lists that it makes are added to `kept`. */
 bool setting_assign(const struct setting *setting, const char *value, struct settings *settings, GPtrArray *kept,

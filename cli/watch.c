@@ -80,6 +80,8 @@ static struct task *judge(struct watch *watch, struct arrival *arrival, bool tru
     const struct settings *settings = task->settings;
     struct settle_rules rules = {settings->settle_ms * 1000, settings->stall_timeout_ms * 1000};
     struct settling settling = settler_look(watch->settler, arrival, task->signature, rules, trusts_clock);
+    if (settling.news)
+        log_write(LOG_INFO, "%s waits: %s", arrival->drop->name, settling.news);
     if (settling.look_again_us)
         watch->look_again_us = MIN(watch->look_again_us, settling.look_again_us);
     if (settling.readiness == SETTLING)
@@ -100,6 +102,17 @@ static struct task *judge(struct watch *watch, struct arrival *arrival, bool tru
     return task;
 }
 
+static struct zone *zone_for(const struct watch *watch, const struct config *config, struct error *err)
+{
+    const char *inbox = watch->invocation->operands[0] ? watch->invocation->operands[0] : config->program->inbox;
+    if (!inbox) {
+        error_set(err, ERROR_USAGE, "watch needs a folder, or the setting inbox");
+        return NULL;
+    }
+    return zone_open(inbox, config->program->areas, config_moves_files(config) ? ZONE_WRITE_STATE : ZONE_PLAIN_FOLDER,
+                     err);
+}
+
 static bool open_zone(struct watch *watch, struct error *err)
 {
     if (watch->zone && zone_is_current(watch->zone))
@@ -108,11 +121,7 @@ static bool open_zone(struct watch *watch, struct error *err)
     events_close(&watch->events);
     if (!watch->invocation->settings->once)
         events_open(&watch->events);
-    const char *inbox = watch->invocation->operands[0] ? watch->invocation->operands[0] : watch->config->program->inbox;
-    if (!inbox)
-        return error_set(err, ERROR_USAGE, "watch needs a folder, or the setting inbox");
-    watch->zone = zone_open(inbox, watch->config->program->areas,
-                            config_moves_files(watch->config) ? ZONE_WRITE_STATE : ZONE_PLAIN_FOLDER, err);
+    watch->zone = zone_for(watch, watch->config, err);
     return watch->zone;
 }
 
@@ -179,7 +188,8 @@ static void reload(struct watch *watch)
 {
     struct error err = {0};
     struct config *fresh = config_load(watch->invocation->flags, &err);
-    if (fresh && db_check_destination(&fresh->program->destination, &err)) {
+    struct zone *zone = fresh ? zone_for(watch, fresh, &err) : NULL;
+    if (zone && db_check_destination(&fresh->program->destination, &err)) {
         config_unref(watch->config);
         watch->config = config_ref(fresh);
         g_clear_pointer(&watch->zone, zone_unref);
@@ -189,6 +199,7 @@ static void reload(struct watch *watch)
         error_prefix(&err, "the old settings stay in force");
         log_error(&err);
     }
+    zone_unref(zone);
     config_unref(fresh);
 }
 

@@ -134,6 +134,10 @@ bool drop_verify(struct drop *drop, struct error *err)
     for (size_t i = 0; i < drop->parts->len; i++)
         if (!verify_part(drop_part(drop, i), err))
             return false;
+    if (drop->unlisted) {
+        error_set(err, ERROR_DATA, "%s is not in its folder's manifest", drop->name);
+        return error_hint(err, "write the manifest again on the sending side; --force loads the file unchecked");
+    }
     if (!drop->aborted)
         return true;
     error_set(err, ERROR_INCOMPLETE, "%s is dated 1970, as rsync leaves a file that it has not finished", drop->name);

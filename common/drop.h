@@ -26,6 +26,7 @@ struct drop {
     bool vouched;      /* a marker, checksum or manifest says that it is whole */
     bool watched;      /* it came through a landing zone, where uploads may be cut short */
     bool aborted;      /* it bears the mark of an upload that was cut short */
+    bool unlisted;     /* it is in a transfer whose manifest does not list it */
     bool newly_landed; /* it cannot be a file that an earlier run left in place */
     int64_t landed_us;
     int64_t transfer; /* its manifest's sequence number, or 0 */

@@ -19,6 +19,7 @@ struct arrival {
     char *table;                 /* likewise */
     GArray *companions;          /* struct companion */
     char *lacks;                 /* what must still come for it to be whole, or NULL */
+    bool listed;                 /* a manifest lists it */
     bool marked_set;             /* _SUCCESS grouped it, so a part may still come late */
     bool from_failed;            /* it is replayed, and its files are in the failed folder */
     int64_t newest_neighbour_ns; /* of a set: the last change to an upload in progress beside it */

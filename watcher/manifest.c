@@ -36,7 +36,8 @@ static bool stays_inside(const char *path)
 
 static bool add_promise(struct manifest *manifest, const char *path, const char *sha256, int64_t size, int64_t records)
 {
-    path += path && g_str_has_prefix(path, "./") ? 2 : 0;
+    if (path && g_str_has_prefix(path, "./"))
+        path += 2;
     if (!path || !stays_inside(path) || (sha256 && strspn(sha256, HEX_DIGITS) != SHA256_DIGITS))
         return false;
     struct promise promise = {g_strdup(path), "", size, records};
@@ -63,6 +64,8 @@ static bool is_shallow(const char *text)
 enum manifest_result manifest_parse(const char *text, struct manifest *manifest, struct error *err)
 {
     manifest_open(manifest);
+    if (text && g_str_has_prefix(text, "\xEF\xBB\xBF"))
+        text += 3;
     g_autoptr(json_tree) tree = text && is_shallow(text) ? yajl_tree_parse(text, NULL, 0) : NULL;
     int64_t version = json_get_number(tree, VERSION_KEY, 0);
     json_tree *parts = json_get(tree, "parts", yajl_t_array);
@@ -116,6 +119,15 @@ char *manifest_format(const struct manifest *manifest)
     }
     yajl_gen_array_close(json);
     return g_strdup(json_end(json));
+}
+
+bool promise_bind(const struct promise *promise, struct drop_part *part)
+{
+    part->promised_size = MAX(part->promised_size, promise->size);
+    part->promised_records = MAX(part->promised_records, promise->records);
+    if (!part->promised_sha256[0])
+        g_strlcpy(part->promised_sha256, promise->sha256, sizeof part->promised_sha256);
+    return !promise->sha256[0] || g_ascii_strcasecmp(part->promised_sha256, promise->sha256) == 0;
 }
 
 bool manifest_find_hash(const char *text, size_t digits, char hex[DIGEST_HEX_SIZE])

@@ -28,5 +28,8 @@ void manifest_release(struct manifest *manifest);
 /* The caller frees it. */
 char *manifest_format(const struct manifest *manifest);
 
+/* Holds the part to the promise. False if it is already held to another hash. */
+bool promise_bind(const struct promise *promise, struct drop_part *part);
+
 /* Copies the first run of exactly `digits` hexadecimal digits in a checksum file. False if it has none. */
 bool manifest_find_hash(const char *text, size_t digits, char hex[DIGEST_HEX_SIZE]);

@@ -101,6 +101,8 @@ static void read_list(struct scanner *scanner, struct listed_file *file)
         g_array_set_size(list->manifest.promises, 0);
         g_hash_table_replace(scanner->set_lists, list->prefix, list);
     }
+    if (list->manifest.promises->len && strcmp(files_base_name(file->path), MANIFEST_NAME) == 0)
+        g_ptr_array_add(scanner->scan->manifested, g_strdup(list->prefix));
     index_promises(scanner, list);
     if (list->lacks)
         g_ptr_array_add(scanner->scan->faults, g_strdup(list->lacks));
@@ -224,12 +226,17 @@ static struct listed_file *claim_companion(struct scanner *scanner, struct arriv
     return file;
 }
 
+/* The marker of a.csv.gz is named after that, after a.csv, or after a. */
 static bool claim_marker(struct scanner *scanner, struct arrival *arrival, const char *path)
 {
-    const char *base = files_base_name(path);
-    g_autofree char *stem = g_strndup(path, (size_t)(base - path) + strcspn(base, "."));
-    return claim_companion(scanner, arrival, path, ".done") || claim_companion(scanner, arrival, path, ".ok") ||
-           claim_companion(scanner, arrival, stem, ".done") || claim_companion(scanner, arrival, stem, ".ok");
+    g_autofree char *stem = g_strdup(path);
+    for (char *end = stem + strlen(stem); end; end = strrchr(files_base_name(stem), '.')) {
+        *end = '\0';
+        for (const char *const *ending = (const char *const[]){".done", ".ok", ".DONE", ".OK", NULL}; *ending; ending++)
+            if (claim_companion(scanner, arrival, stem, *ending))
+                return true;
+    }
+    return false;
 }
 
 static void take_promises(struct scanner *scanner, struct arrival *arrival, struct drop_part *part)
@@ -243,18 +250,9 @@ static void take_promises(struct scanner *scanner, struct arrival *arrival, stru
         if (file && !scan_read_checksum(part, file->path, text))
             set_lack(arrival, "its checksum file holds no hash");
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(listed); i++) {
-        if (!listed[i])
-            continue;
-        const struct promise *promise = listed[i]->promise;
-        if (part->promised_sha256[0] && promise->sha256[0] &&
-            g_ascii_strcasecmp(part->promised_sha256, promise->sha256) != 0)
+    for (size_t i = 0; i < G_N_ELEMENTS(listed); i++)
+        if (listed[i] && !promise_bind(listed[i]->promise, part))
             set_lack(arrival, "its checksums disagree with each other");
-        if (promise->sha256[0])
-            g_strlcpy(part->promised_sha256, promise->sha256, sizeof part->promised_sha256);
-        part->promised_size = promise->size;
-        part->promised_records = promise->records;
-    }
     if (listed[0]) {
         listed[0]->list->file->claimed = arrival->drop->vouched = true;
         arrival_add_companion(arrival, listed[0]->list->file->path, listed[0]->list->file->stamp, true);
@@ -272,6 +270,7 @@ static void place_file(struct scanner *scanner, struct listed_file *file, const 
                                         : add_arrival(scanner, file->path, rules);
     struct drop_part *part = drop_add_part(arrival->drop, file->path, scanner->zone->inbox, file->path, file->stamp);
     file->claimed = true;
+    arrival->listed = listed;
     take_promises(scanner, arrival, part);
     bool marked = claim_marker(scanner, arrival, file->path) || arrival->marked_set;
     if (rules->complete == COMPLETE_MARKER && !marked)
@@ -322,6 +321,7 @@ bool scan_run(struct scan *scan, const struct zone *zone, const struct scan_rule
 {
     *scan = (struct scan){.arrivals = g_ptr_array_new_with_free_func(arrival_free),
                           .spent = g_ptr_array_new(),
+                          .manifested = g_ptr_array_new_with_free_func(g_free),
                           .faults = g_ptr_array_new_with_free_func(g_free)};
     if (!listing_read(&scan->listing, zone, rules->on_folder, rules->context, err))
         return false;
@@ -354,6 +354,7 @@ void scan_release(struct scan *scan)
 {
     g_clear_pointer(&scan->arrivals, g_ptr_array_unref);
     g_clear_pointer(&scan->spent, g_ptr_array_unref);
+    g_clear_pointer(&scan->manifested, g_ptr_array_unref);
     g_clear_pointer(&scan->faults, g_ptr_array_unref);
     listing_release(&scan->listing);
 }

@@ -22,8 +22,9 @@ struct scan_rules {
 struct scan {
     struct listing listing;
     GPtrArray *arrivals;
-    GPtrArray *spent;  /* struct listed_file: shared companions whose drops have all left */
-    GPtrArray *faults; /* text: manifests that are broken, or list files that are missing */
+    GPtrArray *spent;      /* struct listed_file: shared companions whose drops have all left */
+    GPtrArray *manifested; /* text: the folders, each with its slash, that have a manifest of the whole */
+    GPtrArray *faults;     /* text: manifests that are broken, or list files that are missing */
 };
 
 bool scan_run(struct scan *scan, const struct zone *zone, const struct scan_rules *rules, struct error *err);

@@ -10,6 +10,7 @@ struct observation {
     int64_t first_seen_us, unchanged_since_us;
     bool had_no_writer;
     bool looked_at;
+    bool explained;
 };
 
 struct settler {
@@ -65,7 +66,7 @@ static struct observation *observe(struct settler *settler, const struct arrival
         g_free(seen->signature);
         seen->signature = g_strdup(signature);
         seen->unchanged_since_us = now - (trusts_clock ? age_us(newest_change_ns(arrival)) : 0);
-        seen->had_no_writer = false;
+        seen->had_no_writer = seen->explained = false;
     }
     seen->looked_at = true;
     return seen;
@@ -87,7 +88,9 @@ struct settling settler_look(struct settler *settler, const struct arrival *arri
     struct observation *seen = observe(settler, arrival, signature, trusts_clock);
     int64_t now = g_get_monotonic_time();
     int64_t settled_us = seen->unchanged_since_us + rules.settle_us;
-    struct settling result = {READY, seen->first_seen_us, 0, seen->unchanged_since_us + rules.stall_us};
+    struct settling result = {.first_seen_us = seen->first_seen_us,
+                              .give_up_us = seen->unchanged_since_us + rules.stall_us};
+    const char *reason = NULL;
     bool given_up = now >= result.give_up_us;
     int64_t neighbour_left_us =
         arrival->newest_neighbour_ns ? rules.stall_us - age_us(arrival->newest_neighbour_ns) : 0;
@@ -96,18 +99,24 @@ struct settling settler_look(struct settler *settler, const struct arrival *arri
         result.look_again_us = settled_us;
     } else if (arrival->lacks) {
         result.readiness = UNVOUCHED;
+        reason = arrival->lacks;
     } else if (!seen->had_no_writer && arrival_has_writer(arrival)) {
         result.readiness = given_up ? UNVOUCHED : STALLED;
+        reason = "a writer has it open";
         result.look_again_us = now + CLAMP(now - settled_us, 10 * G_TIME_SPAN_MILLISECOND, 10 * G_TIME_SPAN_SECOND);
     } else if (neighbour_left_us > 0) {
         result.readiness = STALLED;
+        reason = "an upload in its folder is not finished";
         result.look_again_us = now + neighbour_left_us;
     } else if (is_dated_1970(arrival)) {
         result.readiness = given_up ? READY_BUT_ABORTED : STALLED;
+        reason = given_up ? NULL : "it is dated 1970, as rsync leaves a file that it has not finished";
         result.look_again_us = given_up ? 0 : result.give_up_us;
     } else {
         seen->had_no_writer = true;
     }
+    result.news = seen->explained ? NULL : reason;
+    seen->explained |= reason != NULL;
     return result;
 }
 

@@ -20,6 +20,7 @@ struct settling {
     enum readiness readiness;
     int64_t first_seen_us;
     int64_t look_again_us; /* 0 if only a change can alter its readiness */
+    const char *news;      /* why it waits, the first time that this is so; else NULL */
     int64_t give_up_us;    /* when its silence will have been a long one */
 };
 

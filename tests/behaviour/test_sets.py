@@ -1,0 +1,129 @@
+"""Parts that are delivered together load as one drop."""
+
+import json
+import os
+
+import pytest
+from arrivals import ONE, TWO, archived, files_in, sha256, statuses
+
+
+def put_parts(zone, folder, *contents, first=1):
+    for number, content in enumerate(contents, first):
+        zone.put(f"{folder}/part-{number:04}.csv", content)
+
+
+def put_manifest(zone, *parts, name="t/manifest.json"):
+    zone.put(name, json.dumps({"dropload_manifest": 1, "parts": parts}))
+
+
+def test_success_makes_a_folder_one_drop_whose_parts_match_by_name(z):
+    put_parts(z, "t/day", ONE, "v,id,w\nb,2,x\n")
+    assert z.drain("--complete marker") == []
+    z.put("t/day/_SUCCESS", "")
+    (report,) = z.drain("--complete marker")
+    assert (report["file"], report["inserted"]) == ("t/day", 2)
+    assert z.rows() == [(1, "a", None), (2, "b", "x")]
+    assert (files_in(z.inbox), len(archived(z))) == ([], 3)
+
+
+def test_one_bad_part_fails_the_whole_set(z):
+    put_parts(z, "t", ONE, 'id,v\n2,"b')
+    z.put("t/_SUCCESS", "")
+    (report,) = z.drain(exit=1)
+    assert "part-0002.csv" in report["reason"] and z.columns() == []
+    assert len(archived(z, "failed")) == 4
+
+
+def test_success_covers_partition_folders(lite):
+    put_parts(lite, "t/region=a", ONE)
+    put_parts(lite, "t/region=b", TWO)
+    lite.put("t/_SUCCESS", "")
+    assert [report["inserted"] for report in lite.drain("--mode overwrite")] == [2]
+
+
+def test_a_marker_that_comes_first_waits_for_an_upload_in_its_folder(lite):
+    lite.put("t/_SUCCESS", "")
+    assert lite.drain() == []
+    put_parts(lite, "t", ONE)
+    upload = lite.put("t/part-0002.csv.filepart", TWO)
+    assert lite.drain() == []
+    upload.rename(upload.with_suffix(""))
+    assert [report["inserted"] for report in lite.drain()] == [2]
+
+
+@pytest.mark.parametrize("flags", ["--mode overwrite", "--mode append", "--key id", "--after-load keep"])
+def test_a_late_part_reloads_its_set(lite, flags):
+    put_parts(lite, "t/day", ONE, TWO)
+    lite.put("t/day/_SUCCESS", "")
+    lite.drain(flags)
+    put_parts(lite, "t/day", "id,v\n3,c\n", first=3)
+    assert statuses(lite.drain(flags)) == [("t/day", "loaded")]
+    assert lite.rows() == [(1, "a"), (2, "b"), (3, "c")]
+
+
+def test_a_late_part_of_a_deleted_snapshot_does_not_wipe_the_table(lite):
+    put_parts(lite, "t", ONE, TWO)
+    lite.put("t/_SUCCESS", "")
+    lite.drain("--mode overwrite --after-load delete")
+    put_parts(lite, "t", "id,v\n3,c\n", first=3)
+    assert lite.drain("--mode overwrite --after-load delete") == []
+    assert len(lite.rows()) == 2
+
+
+def test_the_next_delivery_to_the_same_folder_is_a_set_of_its_own(lite):
+    for contents in ([ONE, TWO], ["id,v\n3,c\n"]):
+        put_parts(lite, "t", *contents)
+        assert lite.drain("--mode overwrite") == []
+        lite.put("t/_SUCCESS", "")
+        assert statuses(lite.drain("--mode overwrite")) == [("t", "loaded")]
+    assert lite.rows() == [(3, "c")]
+
+
+def test_manifest_mode_waits_for_every_part_with_its_size_and_hash(lite):
+    put_parts(lite, "t", ONE)
+    assert lite.drain("--complete manifest") == []
+    put_manifest(lite, {"path": "part-0001.csv"}, {"path": "part-0002.csv", "size": len(TWO), "sha256": sha256(TWO)})
+    for content in (None, "id,v\n", ONE):
+        if content:
+            put_parts(lite, "t", content, first=2)
+        assert lite.drain("--complete manifest") == []
+    put_parts(lite, "t", TWO, first=2)
+    assert [report["inserted"] for report in lite.drain("--complete manifest")] == [2]
+    assert files_in(lite.inbox) == []
+
+
+def test_a_part_with_another_number_of_records_than_its_manifest_gives_is_not_loaded(lite):
+    put_parts(lite, "t", ONE)
+    put_manifest(lite, {"path": "part-0001.csv", "records": 2})
+    (report,) = lite.drain("--stall-timeout 0", exit=1)
+    assert "record" in report["reason"] and lite.columns() == []
+
+
+def test_a_manifest_of_several_tables_leaves_with_the_last_of_them(lite):
+    lite.put("t.csv", ONE)
+    lite.put("u.csv", TWO)
+    put_manifest(lite, {"path": "t.csv"}, {"path": "u.csv"}, name="manifest.json")
+    assert statuses(lite.drain("--complete manifest")) == [("t.csv", "loaded"), ("u.csv", "loaded")]
+    assert archived(lite) == ["manifest.json", "t.csv", "u.csv"]
+
+
+@pytest.mark.parametrize("path", ["../../outside.csv", "/outside.csv", "link/outside.csv"])
+def test_no_path_in_a_manifest_leads_outside_the_inbox(lite, path):
+    (lite.folder / "outside.csv").write_text(ONE)
+    put_manifest(lite, {"path": path})
+    os.symlink(lite.folder, lite.inbox / "t/link")
+    assert lite.drain() == [] and (lite.folder / "outside.csv").exists()
+
+
+def test_a_cut_manifest_keeps_its_folder_waiting(lite):
+    put_parts(lite, "t", ONE)
+    lite.put("t/manifest.json", '{"dropload_manifest": 1, "parts": [')
+    assert lite.drain() == []
+    assert "manifest.json cannot be used" in lite.messages
+
+
+def test_drops_that_wait_together_go_by_the_date_or_number_in_their_names(lite):
+    names = ["t_2.csv", "t_10.csv", "u_2026-12-31.csv", "u_2027-01-02.csv"]
+    for name in reversed(names):
+        lite.put(name, f"name\n{name}\n")
+    assert [report["file"] for report in lite.drain()] == names
