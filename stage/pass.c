@@ -2,11 +2,14 @@
 
 #include "stage/worker.h"
 
+#include <sched.h>
+
 enum { MOST_THREADS = 8, MOST_GUESSES = 4, OVERSIZED_CHUNK_BYTES = 8 * CHUNK_BYTES };
 
 struct pass {
     const struct pass_request *request;
     struct staging *staging;
+    cpu_set_t cores; /* that the process may use */
 
     pthread_mutex_t reading; /* guards the chunker and `chunks_read` */
     struct chunker *chunker;
@@ -133,6 +136,7 @@ static void work_to_end(struct pass *pass, struct worker *worker)
 static void *run_thread(void *data)
 {
     struct pass *pass = data;
+    sched_setaffinity(0, sizeof pass->cores, &pass->cores);
     struct worker worker;
     open_worker(pass, &worker);
     encoder_open(&worker.encoder, pass->staging->plan, &pass->staging->profile);
@@ -162,12 +166,25 @@ static void guess_plan(struct staging *staging, struct worker *worker)
 
 static size_t helper_count(const struct pass *pass, const struct chunk *first)
 {
-    int64_t wanted = pass->request->job->source.options->threads;
-    if (first->last && pass->request->job->source.drop->parts->len == 1 &&
-        drop_size(pass->request->job->source.drop) < CHUNK_BYTES)
+    const struct source_request *source = &pass->request->job->source;
+    if (first->last && drop_size(source->drop) < CHUNK_BYTES)
         return 0;
-    /* One more than the cores keeps them busy while a thread waits its turn. */
-    return (size_t)MIN(wanted ? wanted : (int64_t)g_get_num_processors() + 1, MOST_THREADS) - 1;
+    int64_t wanted = source->options->threads ? source->options->threads : CPU_COUNT(&pass->cores);
+    return (size_t)CLAMP(wanted, 1, MOST_THREADS) - 1;
+}
+
+/* Some schedulers leave a new thread on its parent's core for longer than a whole pass takes. */
+static bool start_helper(struct pass *pass, pthread_t *thread)
+{
+    cpu_set_t others = pass->cores;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (CPU_COUNT(&others))
+        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    bool started = pthread_create(thread, &attributes, run_thread, pass) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
 }
 
 static bool run_from_first_chunk(struct pass *pass, struct worker *worker)
@@ -189,7 +206,7 @@ static bool run_from_first_chunk(struct pass *pass, struct worker *worker)
     size_t started = 0;
     pass->chunks_read = 1;
     for (size_t wanted = helper_count(pass, &worker->chunk); started < wanted; started++)
-        if (pthread_create(&helpers[started], NULL, run_thread, pass) != 0)
+        if (!start_helper(pass, &helpers[started]))
             break;
     encoder_open(&worker->encoder, staging->plan, &staging->profile);
     work_on_chunk(pass, worker, 0);
@@ -210,6 +227,7 @@ bool pass_run(const struct pass_request *request, struct staging *staging, struc
                         .turn_changed = PTHREAD_COND_INITIALIZER,
                         .found = found,
                         .err = err};
+    sched_getaffinity(0, sizeof pass.cores, &pass.cores);
     struct worker worker;
     open_worker(&pass, &worker);
     bool done = chunker_next(pass.chunker, &worker.chunk, err) && run_from_first_chunk(&pass, &worker);

@@ -2,8 +2,8 @@
 
 #include "common/stop.h"
 #include "loader/sql.h"
+#include "loader/sqlite/bulk.h"
 #include "loader/sqlite/functions.h"
-#include "loader/sqlite/values.h"
 
 #include <pthread.h>
 
@@ -12,10 +12,8 @@ enum { BUSY_PAUSE_MS = 2, STEPS_BETWEEN_CHECKS = 100000 };
 struct sqlite {
     struct db db;
     sqlite3 *connection;
-    sqlite3_stmt *insert;
-    const struct sql_type *types;
-    GPtrArray *buffers; /* a GString for each column */
-    int64_t changes_before;
+    struct sqlite_bulk bulk;
+    bool wants_wal;
 };
 
 static enum error_kind kind_of(int status)
@@ -70,36 +68,40 @@ static bool run(struct db *db, const char *sql, db_row_reader *reader, void *con
     return done;
 }
 
-static void free_buffer(void *buffer)
+static int wait_while_busy(void *context, int tries)
 {
-    g_string_free(buffer, TRUE);
+    const struct db *db = context;
+    g_usleep(BUSY_PAUSE_MS * G_TIME_SPAN_MILLISECOND);
+    return !stop_requested() && (int64_t)tries * BUSY_PAUSE_MS < db->destination->lock_timeout_ms;
+}
+
+/* WAL lets readers and a load pass each other, but writes every page twice. An empty database has no readers to
+ * protect, so its first rows go in without it. If another connection is in the way, the next commit tries again. */
+static bool run_and_start_wal(struct db *db, const char *sql, db_row_reader *reader, void *context, struct error *err)
+{
+    struct sqlite *self = (struct sqlite *)db;
+    bool was_in_transaction = !sqlite3_get_autocommit(self->connection);
+    if (!run(db, sql, reader, context, err))
+        return false;
+    if (self->wants_wal && self->bulk.has_copied && was_in_transaction && sqlite3_get_autocommit(self->connection)) {
+        sqlite3_busy_handler(self->connection, NULL, NULL);
+        self->wants_wal = !run(db, SQL(db, "start_wal", NULL), NULL, NULL, &(struct error){0});
+        sqlite3_busy_handler(self->connection, wait_while_busy, db);
+    }
+    return true;
 }
 
 static bool copy_begin(struct db *db, const char *table, const struct sql_type *types, size_t count, struct error *err)
 {
     struct sqlite *self = (struct sqlite *)db;
-    struct sql_list parameters = {0};
-    g_ptr_array_set_size(self->buffers, 0);
-    for (size_t i = 0; i < count; i++) {
-        sql_add(db, &parameters, "?");
-        g_ptr_array_add(self->buffers, g_string_new(NULL));
-    }
-    self->types = types;
-    self->changes_before = sqlite3_total_changes64(self->connection);
-    const char *sql = sql_format(db, "INSERT INTO %s VALUES (%s)", table, sql_join(db, &parameters, ","));
-    return run(db, "SAVEPOINT copy", NULL, NULL, err) &&
-           check(self, sqlite3_prepare_v2(self->connection, sql, -1, &self->insert, NULL), err);
+    sqlite_bulk_begin(&self->bulk, self->connection, table, types, count);
+    return run(db, "SAVEPOINT copy", NULL, NULL, err);
 }
 
 static bool copy_row(struct db *db, const struct native_field *fields, struct error *err)
 {
     struct sqlite *self = (struct sqlite *)db;
-    int status = SQLITE_OK;
-    for (size_t i = 0; i < self->buffers->len && !status; i++)
-        status = sqlite_bind_field(self->insert, (int)i + 1, self->types[i], fields[i], self->buffers->pdata[i]);
-    bool done = check(self, status ? status : sqlite3_step(self->insert), err);
-    sqlite3_reset(self->insert);
-    return done;
+    return check(self, sqlite_bulk_add(&self->bulk, fields), err);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the seam's signature; SQLite guards nothing */
@@ -107,24 +109,14 @@ static bool copy_end(struct db *db, int64_t *rows, bool *guarded, struct error *
 {
     (void)guarded;
     struct sqlite *self = (struct sqlite *)db;
-    sqlite3_finalize(g_steal_pointer(&self->insert));
-    *rows = sqlite3_total_changes64(self->connection) - self->changes_before;
-    return run(db, "RELEASE copy", NULL, NULL, err);
+    return check(self, sqlite_bulk_end(&self->bulk, rows), err) && run(db, "RELEASE copy", NULL, NULL, err);
 }
 
 static void close_connection(struct db *db)
 {
     struct sqlite *self = (struct sqlite *)db;
-    sqlite3_finalize(self->insert);
+    sqlite_bulk_release(&self->bulk);
     sqlite3_close(self->connection);
-    g_ptr_array_unref(self->buffers);
-}
-
-static int wait_while_busy(void *context, int tries)
-{
-    const struct db *db = context;
-    g_usleep(BUSY_PAUSE_MS * G_TIME_SPAN_MILLISECOND);
-    return !stop_requested() && (int64_t)tries * BUSY_PAUSE_MS < db->destination->lock_timeout_ms;
 }
 
 static int is_stopping(void *context)
@@ -140,25 +132,25 @@ static void configure_library(void)
 
 struct db *sqlite_open(const struct destination *destination, const char *path, bool may_create, struct error *err)
 {
-    static const struct db_driver DRIVER = {run, copy_begin, copy_row, copy_end, close_connection};
+    static const struct db_driver DRIVER = {run_and_start_wal, copy_begin, copy_row, copy_end, close_connection};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, configure_library);
     struct sqlite *self = g_new0(struct sqlite, 1);
     struct db *db = &self->db;
     db_init(db, &DRIVER, destination, DIALECT_SQLITE);
-    self->buffers = g_ptr_array_new_with_free_func(free_buffer);
 
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     g_autofree char *file =
         may_create || g_file_test(path, G_FILE_TEST_EXISTS) ? g_canonicalize_filename(path, NULL) : NULL;
-    int64_t pages = 0;
+    int64_t is_unused = 0;
     if (check(self, sqlite3_open_v2(file ? file : ":memory:", &self->connection, flags, NULL), err) &&
         check(self, sqlite_add_functions(self->connection), err)) {
         sqlite3_busy_handler(self->connection, wait_while_busy, db);
         sqlite3_progress_handler(self->connection, STEPS_BETWEEN_CHECKS, is_stopping, NULL);
-        if (db_start_session(db, NULL, err) && db_number(db, "PRAGMA page_count", &pages, err) &&
-            (pages || !may_create || db_run(db, SQL(db, "start_database", NULL), err)))
+        if (db_start_session(db, NULL, err) && db_number(db, SQL(db, "is_unused", NULL), &is_unused, err)) {
+            self->wants_wal = is_unused && may_create;
             return db;
+        }
     }
     err->kind = err->kind == ERROR_HOLD ? ERROR_REFUSED : err->kind;
     error_prefix(err, "cannot open %s", path);

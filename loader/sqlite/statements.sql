@@ -3,11 +3,15 @@
 -- name: start_session
 PRAGMA foreign_keys = ON;
 PRAGMA synchronous = FULL;
+PRAGMA page_size = 16384;
+PRAGMA temp.page_size = 65536;
 PRAGMA cache_size = -16000;
 PRAGMA temp.cache_size = -16000
 
--- So that readers and a load never wait for each other.
--- name: start_database
+-- name: is_unused
+SELECT NOT EXISTS (SELECT 1 FROM sqlite_master WHERE substr(tbl_name, 1, 5) NOT IN ('_sdc_', 'sqlit'))
+
+-- name: start_wal
 PRAGMA journal_mode = WAL
 
 -- name: version

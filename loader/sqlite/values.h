@@ -6,7 +6,19 @@
 #include <glib.h>
 #include <sqlite3.h>
 
-/* Dates and times become ISO 8601 text. A decimal is a number if a double gives its digits back, and else text.
- * `buffer` is the parameter's own, and must last until the statement has run. */
-int sqlite_bind_field(sqlite3_stmt *statement, int parameter, struct sql_type type, struct native_field field,
-                      GString *buffer);
+/* It starts as {0}. Its owner frees `text`. */
+struct sqlite_value {
+    int type;
+    union {
+        int64_t integer;
+        double real;
+        size_t size;
+    };
+    char *text;
+    size_t capacity;
+};
+
+/* Dates and times become ISO 8601 text. A decimal is a number if a double gives its digits back, and else text. */
+void sqlite_value_set(struct sqlite_value *out, struct sql_type type, struct native_field field);
+/* The value must stay as it is until the statement has run. */
+int sqlite_value_bind(const struct sqlite_value *value, sqlite3_stmt *statement, int parameter);
