@@ -48,7 +48,9 @@ static bool ends_with_any(const char *name, const char *const *endings)
 enum file_role file_name_role(const char *path)
 {
     const char *name = files_base_name(path);
-    if (name[0] == '.' || ends_with_any(name, (const char *[]){".filepart", ".part", ".partial", ".tmp", "~", NULL}))
+    bool is_office_lock = g_str_has_prefix(name, "~$");
+    if (name[0] == '.' || is_office_lock ||
+        ends_with_any(name, (const char *[]){".filepart", ".part", ".partial", ".tmp", "~", NULL}))
         return FILE_TEMPORARY;
     if (ends_with_any(name, (const char *[]){".done", ".ok", NULL}))
         return FILE_MARKER;

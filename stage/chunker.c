@@ -86,6 +86,9 @@ static bool fill(struct chunker *chunker, struct chunk *chunk, size_t wanted, st
             return false;
         chunk->size += (size_t)got;
         chunker->member_ended = got == 0;
+        /* Windows's copy ends the files that it joins with Ctrl-Z. */
+        if (got == 0 && chunk->size > 1 && memcmp(chunk->bytes + chunk->size - 2, "\n\x1A", 2) == 0)
+            chunk->size--;
         chunker->unterminated = got == 0 && chunk->size && !is_line_end(chunk->bytes[chunk->size - 1]);
         if (chunker->unterminated)
             chunk->bytes[chunk->size++] = '\n';

@@ -1,7 +1,7 @@
 #include "stage/csv_header.h"
 
 #include "common/text.h"
-#include "stage/csv_sample.h"
+#include "stage/csv_headless.h"
 #include "stage/formula_guard.h"
 
 #include <string.h>
@@ -48,8 +48,10 @@ static size_t score(const struct csv_sample *sample)
     if (!sample->count)
         return 0;
     const struct sample_row *header = &sample->rows[sample->header];
+    /* Of two that fit equally well, one that needs no line to be a title beats one that gives more columns. */
+    size_t fit = csv_sample_agreement(sample, sample->header) * 2 + !sample->header;
     if (header->count > 1)
-        return header->stray_quote ? 1 : 2 + csv_sample_agreement(sample, sample->header) * FIELDS_MOST + header->count;
+        return header->stray_quote ? 1 : 2 + fit * FIELDS_MOST + MIN(header->count, FIELDS_MOST - 1);
     /* A table under a doubtful title must not pass for one column of text. */
     bool table_below = sample->count > 2 && sample->rows[1].count > 1 && csv_sample_agreement(sample, 1) == 100;
     return table_below && sample->dialect.delimiter != '|';
@@ -116,8 +118,9 @@ static void name_positions(struct member *member, struct fields *fields, char **
     }
 }
 
-static bool check_header(const struct top *top, const struct sample_row *header, struct error *err)
+static bool check_header(const struct top *top, const struct csv_sample *sample, struct error *err)
 {
+    const struct sample_row *header = &sample->rows[sample->header];
     if (!vector.utf8_valid(top->bytes, header->end) || memchr(top->bytes, '\0', header->end)) {
         error_set(err, ERROR_DATA, "the header line is not valid text in the file's encoding");
         return error_hint(err, "set encoding, such as windows-1252 or utf-16le; the default is utf-8");
@@ -126,8 +129,8 @@ static bool check_header(const struct top *top, const struct sample_row *header,
         error_set(err, ERROR_DATA, "the header line has text after a closing quote");
         return error_hint(err, "set delimiter, quote or escape");
     }
-    if (top->options->skip_lines < 0 && csv_sample_is_data(header)) {
-        error_set(err, ERROR_DATA, "the first line holds numbers or dates, not names");
+    if (top->options->skip_lines < 0 && csv_is_headless(sample)) {
+        error_set(err, ERROR_DATA, "the first line reads as a record, not as names: it holds numbers or dates");
         return error_hint(err, "name the columns with the setting header; if these are its names, set skip_lines = 0");
     }
     return true;
@@ -153,7 +156,7 @@ static enum header_result read_names(struct top *top, struct member *member, str
         top->dialect.spaced = member->dialect.spaced = true;
         csv_sample_take(&sample, top->dialect, top->bytes, start, top->size, false);
     }
-    bool valid = sample.count && check_header(top, &sample.rows[sample.header], err);
+    bool valid = sample.count && check_header(top, &sample, err);
     if (valid) {
         name_positions(member, fields, sample.rows[sample.header].cells);
         *used = sample.rows[sample.header].end;

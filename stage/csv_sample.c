@@ -1,7 +1,8 @@
 #include "stage/csv_sample.h"
 
-#include "stage/moment.h"
-#include "stage/number.h"
+#include "stage/cell_look.h"
+
+#include <string.h>
 
 enum { LONGEST_KEPT_CELL = 1000, AGREEMENT_OF_A_TABLE = 80 };
 
@@ -12,20 +13,7 @@ static bool is_blank(const char *cell)
 
 static bool is_typed(const char *cell)
 {
-    g_autofree char *text = g_strstrip(g_strdup(cell));
-    size_t size = strlen(text);
-    struct number number;
-    struct two_readings date;
-    char respelt[NUMBER_TEXT_SIZE];
-    size_t respelt_size = number_respell(text, size, ',', respelt);
-    return number_parse(text, size, NUMBER_LENIENT, &number) ||
-           (respelt_size && number_parse(respelt, respelt_size, NUMBER_LENIENT, &number)) ||
-           moment_parse_iso(text, size, &date.day_first) != MOMENT_NOT_ONE || moment_parse_numeric(text, size, &date);
-}
-
-static bool is_integer(const char *cell)
-{
-    return !cell[strspn(cell, " 0123456789")];
+    return cell_look(cell) > LOOK_TEXT;
 }
 
 static size_t count_cells(const struct sample_row *row, bool (*test)(const char *cell))
@@ -41,11 +29,6 @@ static size_t count_values(const struct sample_row *row)
     return g_strv_length(row->cells) - count_cells(row, is_blank);
 }
 
-bool csv_sample_is_data(const struct sample_row *row)
-{
-    return count_cells(row, is_typed) == count_values(row) && count_cells(row, is_integer) < g_strv_length(row->cells);
-}
-
 size_t csv_sample_agreement(const struct csv_sample *sample, size_t header)
 {
     const struct sample_row *names = &sample->rows[header];
@@ -53,11 +36,6 @@ size_t csv_sample_agreement(const struct csv_sample *sample, size_t header)
     for (const struct sample_row *row = names + 1; row < sample->rows + sample->count; row++)
         agreeing += !row->stray_quote && row->count >= names->filled && row->filled <= names->count;
     return header + 1 >= sample->count ? 100 : agreeing * 100 / (sample->count - header - 1);
-}
-
-static bool is_year(const char *cell)
-{
-    return strlen(cell) == 4 && is_integer(cell) && (g_str_has_prefix(cell, "19") || g_str_has_prefix(cell, "20"));
 }
 
 static bool starts_with_space(const char *cell)
@@ -76,11 +54,11 @@ static bool is_header_below_title(const struct csv_sample *sample, size_t candid
 {
     const struct sample_row *names = &sample->rows[candidate];
     if (candidate + 1 >= sample->count || csv_sample_agreement(sample, candidate) < AGREEMENT_OF_A_TABLE ||
-        is_typed(names->cells[0]) || count_cells(names, is_typed) > count_cells(names, is_year))
+        is_typed(names->cells[0]) || count_cells(names, is_typed) > count_cells(names, cell_is_year))
         return false;
     bool names_head_values = false;
     for (const struct sample_row *row = names + 1; row < sample->rows + sample->count; row++)
-        names_head_values |= count_cells(row, is_typed) > count_cells(row, is_year);
+        names_head_values |= count_cells(row, is_typed) > count_cells(row, cell_is_year);
     bool title_reads_as_one = strpbrk(sample->rows[0].cells[0], " #") && !count_cells(names, starts_with_space);
     return names->after_blank || names_head_values || title_reads_as_one;
 }

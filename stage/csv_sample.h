@@ -27,5 +27,3 @@ void csv_sample_release(struct csv_sample *sample);
 
 /* The percentage of the rows below row `header` that have its width. 100 if there are none. */
 size_t csv_sample_agreement(const struct csv_sample *sample, size_t header);
-/* Whether the row holds only numbers and dates, and not only integers. */
-bool csv_sample_is_data(const struct sample_row *row);

@@ -14,6 +14,7 @@ enum { SILENCE_LIMIT_MS = 10 * 60 * 1000, POLL_MS = 100 };
 struct filter {
     struct reader reader;
     const char *program;
+    enum error_kind failure;
     GPid pid; /* 0 once it has ended */
     int output;
     int complaints; /* its standard error */
@@ -23,7 +24,7 @@ static bool finish(struct filter *filter, struct error *err)
 {
     GPid pid = filter->pid;
     filter->pid = 0;
-    if (command_finish(pid, G_TIME_SPAN_MINUTE, ERROR_DATA, err))
+    if (command_finish(pid, G_TIME_SPAN_MINUTE, filter->failure, err))
         return true;
     char said[600] = "";
     off_t size = lseek(filter->complaints, 0, SEEK_END);
@@ -67,7 +68,7 @@ static void release_filter(struct reader *self)
     files_close(&filter->complaints);
 }
 
-struct reader *reader_open_filter(int fd, char *const *command, struct error *err)
+struct reader *reader_open_filter(int fd, char *const *command, enum error_kind failure, struct error *err)
 {
     auto_fd file = fd;
     int ends[2];
@@ -78,7 +79,7 @@ struct reader *reader_open_filter(int fd, char *const *command, struct error *er
     auto_fd write_end = ends[1];
     struct filter *filter = g_new(struct filter, 1);
     *filter = (struct filter){
-        {.pull = pull_filter, .release = release_filter}, command[0], 0, ends[0], files_open_scratch(err)};
+        {.pull = pull_filter, .release = release_filter}, command[0], failure, 0, ends[0], files_open_scratch(err)};
     if (filter->complaints >= 0 &&
         command_start(command, NULL, (int[]){file, write_end, filter->complaints}, &filter->pid, err))
         return &filter->reader;

@@ -24,6 +24,7 @@ void reader_close(struct reader *reader);
 
 /* Each of these owns what it is given, also when it fails and returns NULL. */
 struct reader *reader_open_file(int fd);
-struct reader *reader_open_filter(int fd, char *const *command, struct error *err);
+/* `failure` is the kind of error that the command's failing is. */
+struct reader *reader_open_filter(int fd, char *const *command, enum error_kind failure, struct error *err);
 /* Gives UTF-8 without a byte-order mark. Bytes that are invalid in `encoding` come out as invalid UTF-8. */
 struct reader *reader_open_text(struct reader *input, const char *encoding, struct error *err);

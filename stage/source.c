@@ -2,6 +2,7 @@
 
 #include "stage/container.h"
 #include "stage/decompress.h"
+#include "stage/foreign.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -18,6 +19,7 @@ struct source {
     int64_t bytes_before_part;
     struct container *container;
     struct reader *member;
+    bool any_member;
     GString *name, *passed_over;
     digest *content;
     int64_t content_limit;
@@ -49,56 +51,6 @@ void source_close(struct source *source)
     g_free(source);
 }
 
-static bool is_binary_pgp(const struct reader *input)
-{
-    const unsigned char *head = input->peeked;
-    if (input->peeked_size < 8)
-        return false;
-    /* A session-key packet: its tag, a length of one or two bytes, then a version. */
-    bool tagged = head[0] == 0x84 || head[0] == 0x85 || head[0] == 0x8C || head[0] == 0xC1 || head[0] == 0xC3;
-    unsigned version = head[0] == 0x85 || (head[0] > 0xC0 && head[1] >= 192) ? head[3] : head[2];
-    return tagged && version >= 3 && version <= 6;
-}
-
-static bool check_is_text(const struct reader *input, struct error *err)
-{
-    static const char DECRYPT[] = "set filter to a command that decrypts it, such as: gpg --batch --decrypt";
-    static const char EXPORT[] = "export the data as CSV or JSONL, or set filter to a command that converts it";
-    static const struct {
-        const char *magic, *what, *hint;
-    } FOREIGN[] = {
-        {"-----BEGIN PGP", "encrypted or signed with PGP", DECRYPT},
-        {"age-encryption.org/", "encrypted with age", DECRYPT},
-        {"-----BEGIN AGE", "encrypted with age", DECRYPT},
-        {"Salted__", "encrypted with OpenSSL", DECRYPT},
-        {"\xD0\xCF\x11\xE0", "an Excel workbook", EXPORT},
-        {"Obj\x01", "Avro", EXPORT},
-        {"%PDF-", "a PDF", EXPORT},
-        {"SQLite format 3", "an SQLite database", EXPORT},
-        {"<?xml", "XML", EXPORT},
-        {"<!DOCTYPE", "a web page", EXPORT},
-        {"<!doctype", "a web page", EXPORT},
-        {"<html", "a web page", EXPORT},
-        {"7z\xBC\xAF", "a 7-Zip archive", EXPORT},
-        {"Rar!\x1A", "a RAR archive", EXPORT},
-        {"\x04\x22\x4D\x18", "compressed with LZ4", EXPORT},
-    };
-    if (is_binary_pgp(input)) {
-        error_set(err, ERROR_DATA, "the file is encrypted with PGP, not CSV or JSONL");
-        return error_hint(err, "%s", DECRYPT);
-    }
-    if (reader_starts_with(input, "PAR1", 4) && memchr(input->peeked, 0, input->peeked_size)) {
-        error_set(err, ERROR_DATA, "the file is Parquet, not CSV or JSONL");
-        return error_hint(err, "%s", EXPORT);
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(FOREIGN); i++)
-        if (reader_starts_with(input, FOREIGN[i].magic, strlen(FOREIGN[i].magic))) {
-            error_set(err, ERROR_DATA, "the file is %s, not CSV or JSONL", FOREIGN[i].what);
-            return error_hint(err, "%s", FOREIGN[i].hint);
-        }
-    return true;
-}
-
 /* Takes the compression off the current member, and leaves the first bytes of what is inside peeked. */
 static bool unwrap(struct source *source, bool *compressed, struct error *err)
 {
@@ -114,15 +66,31 @@ static bool unwrap(struct source *source, bool *compressed, struct error *err)
 }
 
 /* Transfers move whole blocks, so that is where an aborted one ends. */
+static bool may_be_aborted(const struct drop *drop, const struct drop_part *part)
+{
+    return drop->watched && !drop->vouched && part->stamp.size && part->stamp.size % TRANSFER_BLOCK_BYTES == 0;
+}
+
 static bool check_not_aborted(const struct drop *drop, const struct drop_part *part, int fd, struct error *err)
 {
     char last[2] = "";
-    if (!drop->watched || drop->vouched || !part->stamp.size || part->stamp.size % TRANSFER_BLOCK_BYTES ||
-        pread(fd, last, 2, part->stamp.size - 2) != 2 || last[1] == '\n' || last[1] == '\r' ||
-        (last[0] == '\n' && !last[1]))
+    if (!may_be_aborted(drop, part) || pread(fd, last, 2, part->stamp.size - 2) != 2 || last[1] == '\n' ||
+        last[1] == '\r' || (last[0] == '\n' && !last[1]))
         return true;
     error_set(err, ERROR_INCOMPLETE, "the file looks like an aborted upload: it ends in mid-line, on a block boundary");
     return error_hint(err, "send it again; if it is whole, `dropload replay` loads it");
+}
+
+/* A filter that unpacks or decrypts notices a cut. One that rewrites text, as sed does, passes it on. */
+static bool is_packed_for_filter(int fd)
+{
+    struct reader head = {0};
+    ssize_t size = pread(fd, head.peeked, sizeof head.peeked, 0);
+    head.peeked_size = (size_t)MAX(size, 0);
+    for (size_t i = 0; i < head.peeked_size; i++)
+        if (head.peeked[i] && head.peeked[i] < '\b')
+            return true;
+    return !foreign_check_is_text(&head, &(struct error){0});
 }
 
 static bool open_part(struct source *source, struct error *err)
@@ -138,18 +106,19 @@ static bool open_part(struct source *source, struct error *err)
     int fd = fcntl(source->fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         return error_from_errno(err, "cannot open the file");
-    source->member = filter ? reader_open_filter(fd, filter, err) : reader_open_file(fd);
+    enum error_kind failure = may_be_aborted(source->request.drop, part) ? ERROR_INCOMPLETE : ERROR_DATA;
+    source->member = filter ? reader_open_filter(fd, filter, failure, err) : reader_open_file(fd);
     bool compressed = false;
     if (!source->member || !unwrap(source, &compressed, err))
         return false;
-    bool packed = compressed || filter;
     if (container_recognises(source->member)) {
         source->facts.packed = true;
-        source->container = container_open(g_steal_pointer(&source->member), packed ? -1 : fd, err);
+        source->container = container_open(g_steal_pointer(&source->member), compressed || filter ? -1 : fd, err);
         return source->container;
     }
+    bool packed = compressed || (filter && is_packed_for_filter(source->fd));
     source->facts.packed |= packed;
-    return packed || check_not_aborted(source->request.drop, part, fd, err);
+    return packed || check_not_aborted(source->request.drop, part, source->fd, err);
 }
 
 static bool open_archived(struct source *source, struct error *err)
@@ -161,7 +130,8 @@ static bool open_archived(struct source *source, struct error *err)
         return false;
     if (!source->member) {
         container_close(g_steal_pointer(&source->container));
-        return true;
+        return source->any_member || !source->passed_over->len ||
+               error_set(err, ERROR_DATA, "the archive holds no data file, only %s", source->passed_over->str);
     }
     g_string_append_printf(source->name, "/%.1000s", name);
     bool compressed = false;
@@ -181,9 +151,10 @@ bool source_next(struct source *source, const char **name, size_t *part, struct 
         if (!(source->container ? open_archived(source, err) : open_part(source, err)))
             return error_prefix(err, "%s", source->name->str);
     }
-    if (!check_is_text(source->member, err) ||
+    if (!foreign_check_is_text(source->member, err) ||
         !(source->member = reader_open_text(source->member, source->request.options->encoding, err)))
         return error_prefix(err, "%s", source->name->str);
+    source->any_member = true;
     *name = source->name->str;
     *part = source->next_part - 1;
     return true;

@@ -6,7 +6,7 @@
 
 /* What a reading of the whole drop learnt about its bytes. */
 struct source_facts {
-    bool packed; /* some part is compressed, archived or filtered, so a cut would have shown */
+    bool packed; /* some part is compressed, archived or encrypted, so a cut would have shown */
     int64_t content_size;
     char content_sha256[DIGEST_HEX_SIZE];
     char prefix_sha256[DIGEST_HEX_SIZE]; /* of the first `prefix_size` bytes, if there are more than that */

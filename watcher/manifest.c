@@ -61,6 +61,24 @@ static bool is_shallow(const char *text)
     return true;
 }
 
+static bool is_given(json_tree *part, const char *key)
+{
+    return json_get(part, key, yajl_t_any) && !json_get(part, key, yajl_t_null);
+}
+
+/* A size or count that is misspelt must not pass for one that is not given. */
+static bool read_part(struct manifest *manifest, json_tree *part)
+{
+    static const char *const NUMBERS[] = {"size", "records"};
+    for (size_t i = 0; i < G_N_ELEMENTS(NUMBERS); i++)
+        if (is_given(part, NUMBERS[i]) && json_get_number(part, NUMBERS[i], -1) < 0)
+            return false;
+    const char *sha256 = json_get_text(part, "sha256");
+    return (sha256 || !is_given(part, "sha256")) &&
+           add_promise(manifest, json_get_text(part, "path"), sha256, json_get_number(part, "size", -1),
+                       json_get_number(part, "records", -1));
+}
+
 enum manifest_result manifest_parse(const char *text, struct manifest *manifest, struct error *err)
 {
     manifest_open(manifest);
@@ -76,11 +94,11 @@ enum manifest_result manifest_parse(const char *text, struct manifest *manifest,
         return MANIFEST_BROKEN;
     manifest->sequence = MAX(json_get_number(tree, "sequence", 0), 0);
     for (size_t i = 0; i < parts->u.array.len; i++) {
-        json_tree *part = parts->u.array.values[i];
-        if (!add_promise(manifest, json_get_text(part, "path"), json_get_text(part, "sha256"),
-                         json_get_number(part, "size", -1), json_get_number(part, "records", -1))) {
-            error_set(err, ERROR_DATA,
-                      "its part %zu has a bad hash, or a path that is hidden or leads outside the folder", i + 1);
+        if (!read_part(manifest, parts->u.array.values[i])) {
+            error_set(
+                err, ERROR_DATA,
+                "its part %zu has a bad hash, size or count, or a path that is hidden or leads outside the folder",
+                i + 1);
             return MANIFEST_BROKEN;
         }
     }

@@ -275,7 +275,7 @@ def start_endless_drop(zone):
     """The drop's filter gives what is written to the pipe that this returns, and ends only when that is closed."""
     os.mkfifo(zone.folder / "pipe")
     (zone.folder / "c.ini").write_text("[feed t]\nmatch = t.csv\nfilter = cat pipe\n[feed rest]\nmatch = *\n")
-    zone.put("t.csv", "x")
+    zone.put("t.csv", "x" * 1000001)
     watcher = zone.watch("--config c.ini")
     return watcher, open(zone.folder / "pipe", "w")
 
