@@ -3,6 +3,8 @@
 #include "cli/dispatch.h"
 #include "common/stop.h"
 
+#include <fnmatch.h>
+
 const struct command COMMANDS[] = {
     {"watch", "[DIR]", 0, 1, true, command_watch, "Loads drops as they land in a folder, and archives them."},
     {"load", "PATH...", 1, SIZE_MAX, true, command_load,
@@ -33,6 +35,12 @@ void configure_log(const struct settings *settings, bool timestamps)
                   : settings->quiet ? LOG_NOTICE
                                     : LOG_INFO,
                   settings->log_format, timestamps);
+}
+
+bool is_chosen_file(const struct settings *settings, const char *path)
+{
+    return !settings->file || fnmatch(settings->file, path, 0) == 0 ||
+           fnmatch(settings->file, files_base_name(path), 0) == 0;
 }
 
 enum exit_status run_tasks(const struct invocation *invocation, GPtrArray *tasks, bool dry_run,

@@ -40,4 +40,6 @@ enum exit_status run_tasks(const struct invocation *invocation, GPtrArray *tasks
                            bool (*settle)(void *context, struct task **tasks, size_t count, struct error *err));
 /* Takes the finished drops among `tasks` out of the inbox, or out of the failed folder. */
 bool depart(void *context, struct task **tasks, size_t count, struct error *err);
+/* Whether --file, if it is given, matches this path or its last part. */
+bool is_chosen_file(const struct settings *settings, const char *path);
 void configure_log(const struct settings *settings, bool timestamps);

@@ -36,11 +36,20 @@ static void say(struct examination *exam, enum verdict verdict, const char *subj
         log_output_line("        fix: %s", fix);
 }
 
-static void say_error(struct examination *exam, const char *subject, const struct error *err, const char *usual_fix)
+static void say_error(struct examination *exam, const char *subject, const struct error *err, const char *fix)
 {
-    say(exam, VERDICT_PROBLEM, subject, err->message, err->hint[0] ? err->hint : usual_fix);
+    say(exam, VERDICT_PROBLEM, subject, err->message, err->hint[0] ? err->hint : fix);
     if (err->kind == ERROR_UNREACHABLE || err->kind == ERROR_REFUSED)
         exam->status = EXIT_UNREACHABLE;
+}
+
+static void check_folder_of(struct examination *exam, const char *subject, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) == 0)
+        return;
+    g_autofree char *finding = g_strdup_printf("cannot write in %s: %s", folder, g_strerror(errno));
+    say(exam, VERDICT_PROBLEM, subject, finding, "make that folder, and let this user write in it");
 }
 
 static void check_settings(struct examination *exam)
@@ -61,10 +70,12 @@ static void check_settings(struct examination *exam)
     const char *password_file = exam->invocation->settings->destination.password_file;
     if (password_file && stat(password_file, &status) == 0 && (status.st_mode & S_IROTH))
         say(exam, VERDICT_PROBLEM, "password_file", "every user can read it", "chmod 600 the file");
+    if (exam->invocation->settings->metrics_file)
+        check_folder_of(exam, "metrics_file", exam->invocation->settings->metrics_file);
     struct error err = {0};
     auto_fd scratch = files_open_scratch(&err);
     if (scratch < 0)
-        say_error(exam, "scratch files", &err, "");
+        say_error(exam, "scratch files", &err, "point TMPDIR at a folder that this user may write");
 }
 
 static void count_folder(void *context, int fd)
@@ -107,7 +118,7 @@ static void check_inbox(struct examination *exam)
         g_autofree char *limit = NULL;
         g_file_get_contents("/proc/sys/fs/inotify/max_user_watches", &limit, NULL, NULL);
         size_t watches = limit ? g_ascii_strtoull(limit, NULL, 10) : 0;
-        g_autofree char *finding = g_strdup_printf("%zu folders, and a limit of %zu watches", exam->folders, watches);
+        g_autofree char *finding = g_strdup_printf("it needs %zu of this user's %zu watches", exam->folders, watches);
         say(exam, VERDICT_OK, "inbox",
             zone_is_remote(zone->inbox) ? "a network mount, which is polled" : "a local folder", NULL);
         say(exam, watches >= 2 * exam->folders ? VERDICT_OK : VERDICT_NOTE, "inotify", finding,
@@ -116,6 +127,10 @@ static void check_inbox(struct examination *exam)
     } else {
         say_error(exam, "inbox", &err, "make the folder, and let this user read and write it");
     }
+    struct stat state;
+    if (zone && zone->state >= 0 && fstat(zone->state, &state) == 0 && state.st_uid != geteuid())
+        say(exam, VERDICT_NOTE, "user", "another user watches this inbox, and may have fewer rights than this one",
+            "run doctor as that user");
     for (int area = 0; zone && area < AREAS; area++)
         if (zone->areas[area] >= 0 && faccessat(zone->areas[area], ".", W_OK, AT_EACCESS) != 0)
             say(exam, VERDICT_PROBLEM, AREA_NAMES[area], "the folder cannot be written",
@@ -140,21 +155,38 @@ static void check_transport(struct examination *exam)
         "set tls = verify, with ca_file if the CA is your own");
 }
 
+static const char *usual_fix(const struct error *err, bool is_server, bool connected)
+{
+    if (!is_server)
+        return "let this user read and write the file, which must be an SQLite database";
+    if (!connected)
+        return "check the host, the port, the login and the setting tls";
+    if (strstr(err->message, "MERGE"))
+        return "set upsert = update-insert";
+    return "the user needs CREATE TABLE, and ALTER, SELECT, INSERT, UPDATE and DELETE on the schema";
+}
+
 static void check_destination(struct examination *exam)
 {
-    const struct destination *destination = &exam->invocation->settings->destination;
+    struct destination without_retries = exam->invocation->settings->destination;
+    without_retries.retries = 0;
+    const struct destination *destination = &without_retries;
     const GPtrArray *feeds = exam->invocation->config->feeds;
     struct error err = {0};
     if (!db_check_destination(destination, &err)) {
         say_error(exam, "destination", &err, "correct the setting");
         return;
     }
-    if (g_str_has_prefix(destination->to, "mssql:"))
+    bool is_server = g_str_has_prefix(destination->to, "mssql:");
+    if (is_server)
         check_transport(exam);
+    else
+        check_folder_of(exam, "destination", destination->to + strlen("sqlite:"));
     g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < feeds->len && exam->status != EXIT_UNREACHABLE; i++) {
         const struct feed *feed = &((struct settings *)feeds->pdata[i])->feed;
-        g_autofree char *subject = g_strdup_printf("trial load in %s", feed->schema);
+        g_autofree char *subject =
+            is_server ? g_strdup_printf("trial load in %s", feed->schema) : g_strdup("trial load");
         g_autofree char *version = NULL;
         if (!g_hash_table_add(tried, g_strdup_printf("%d %s", feed->upsert, feed->schema)))
             continue;
@@ -165,8 +197,7 @@ static void check_destination(struct examination *exam)
             say(exam, VERDICT_OK, subject,
                 "every type came back exactly from a bulk copy and an upsert; all was rolled back", NULL);
         else
-            say_error(exam, version ? subject : "connection", &err,
-                      "the user needs CREATE TABLE, and ALTER, SELECT, INSERT, UPDATE and DELETE on the schema");
+            say_error(exam, version ? subject : "connection", &err, usual_fix(&err, is_server, version));
     }
 }
 

@@ -10,10 +10,29 @@
     "Flags override a feed's section, which overrides the top of the file. A TIME is seconds, or has a unit: ms, s, "  \
     "m, h or d."
 #define EXIT_NOTE                                                                                                      \
-    "0: nothing failed, was held or was rejected. 1: a drop failed or is held. 2: wrong usage or settings. "           \
-    "3: loaded with rejects. 4: the destination could not be reached."
+    "0: nothing failed, was held or was rejected. 1: a drop failed or is held, or status or doctor found a problem. "  \
+    "2: wrong usage or settings. 3: loaded with rejects. 4: the destination could not be reached."
 
 enum { TEXT_WIDTH = 100 };
+
+struct term {
+    const char *name, *help;
+};
+
+static const struct term EXAMPLES[] = {
+    {"dropload load orders.csv.zst --key order_id", "Merges a file into the table orders, in the file dropload.db."},
+    {"dropload doctor --to mssql://USER@HOST/DATABASE", "Tries a server, and changes nothing on it."},
+    {"dropload watch inbox --config dropload.ini", "Loads whatever lands in the folder, until it is stopped."},
+    {0},
+};
+
+static const struct term ENVIRONMENT[] = {
+    {"DROPLOAD_CONFIG", "The INI file, where --config is not given."},
+    {"DROPLOAD_PASSWORD", "The server's password, where password_file is not set. Without either, it is read from the "
+                          "systemd credential named password."},
+    {"TMPDIR", "The folder for scratch files."},
+    {0},
+};
 
 static char *flag_of(const struct setting *setting)
 {
@@ -35,9 +54,8 @@ static void print_wrapped(const char *text, int indent)
 {
     for (int width = TEXT_WIDTH - indent; *text; text += strspn(text, " ")) {
         int size = (int)strlen(text);
-        if (size > width)
-            for (size = width; text[size] != ' ';)
-                size--;
+        const char *space = size > width ? memrchr(text, ' ', (size_t)width + 1) : NULL;
+        size = space ? (int)(space - text) : size;
         printf("%*s%.*s\n", indent, "", size, text);
         text += size;
     }
@@ -105,12 +123,20 @@ struct style {
     void (*entry)(const char *name, const char *argument, const char *help);
 };
 
+static void print_terms(const struct style *style, const char *title, const struct term *terms)
+{
+    style->heading(title);
+    for (; terms->name; terms++)
+        style->entry(terms->name, "", terms->help);
+}
+
 static void print_manual(const struct style *style)
 {
     fputs(style->opening, stdout);
     style->heading("Commands");
     for (const struct command *command = COMMANDS; command->name; command++)
         style->entry(command->name, command->operands, command->summary);
+    print_terms(style, "Examples", EXAMPLES);
     style->heading("Settings");
     style->paragraph(SETTINGS_NOTE);
     for (const struct setting *setting = SETTINGS; setting->name; setting++) {
@@ -120,6 +146,7 @@ static void print_manual(const struct style *style)
             style->heading(GROUP_TITLES[setting->group]);
         style->entry(flag, argument_of(setting), help);
     }
+    print_terms(style, "Environment", ENVIRONMENT);
     style->heading("Exit status");
     style->paragraph(EXIT_NOTE);
 }

@@ -4,6 +4,7 @@
 #include "cli/offline.h"
 #include "common/text.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
 enum { SAMPLED_ROWS = 20000, CANDIDATE_COLUMNS = 16, LISTED_COLUMNS = 12 };
@@ -86,21 +87,55 @@ static void describe_columns(GString *out, const struct plan *plan)
         g_string_append_printf(out, "#   and %zu more\n", plan->count - LISTED_COLUMNS);
 }
 
-/* The table's own files: `orders*` alone would take orders_returns too. */
-static void describe_match(GString *out, const char *path)
+/* `text` as a glob that matches it; with `any_number`, one that also matches it with other numbers. */
+static char *glob_of(const char *text, bool any_number)
 {
-    g_autofree char *start = file_name_table(path);
-    g_autoptr(GString) glob = g_string_new(NULL);
-    for (const char *at = start; *at; at++)
-        g_string_append_c(glob, strchr(",()*[]\\", *at) || g_ascii_iscntrl(*at) ? '?' : *at);
-    if (strchr(path, '/'))
-        g_string_append_printf(out, "match = %s/*\n", glob->str);
-    else
-        g_string_append_printf(out, "match = %s.*, %s[0-9]*, %s[-_ ][0-9]*, %s[-_]part*\n", glob->str, glob->str,
-                               glob->str, glob->str);
+    GString *glob = g_string_new(NULL);
+    for (const char *at = text; *at; at++) {
+        if (!any_number || !g_ascii_isdigit(*at))
+            g_string_append_c(glob, strchr(",()*[]\\ ", *at) || g_ascii_iscntrl(*at) ? '?' : *at);
+        else if (!g_ascii_isdigit(at[1]))
+            g_string_append(glob, "[0-9]*");
+    }
+    return g_string_free(glob, FALSE);
 }
 
-static void describe_feed(GString *out, const struct task *task)
+static gboolean glob_takes(const void *glob, const void *path)
+{
+    return fnmatch(glob, path, FNM_CASEFOLD) == 0;
+}
+
+/* Adds globs for the table's own files, unless one takes `path` already. `orders*` would take orders_returns too. */
+static void cover(GPtrArray *globs, const char *path)
+{
+    if (g_ptr_array_find_with_equal_func(globs, path, glob_takes, NULL))
+        return;
+    g_autofree char *table = file_name_table(path);
+    g_autofree char *start = glob_of(table, false);
+    const char *const *endings = strchr(path, '/') ? (const char *const[]){"/*", NULL}
+                                                   : (const char *const[]){".*", "[0-9]*", "[-_][0-9]*", NULL};
+    for (; *endings && g_str_has_prefix(path, table); endings++) {
+        g_autofree char *glob = g_strconcat(start, *endings, NULL);
+        if (!g_ptr_array_find_with_equal_func(globs, glob, g_str_equal, NULL))
+            g_ptr_array_add(globs, g_steal_pointer(&glob));
+    }
+    if (!g_ptr_array_find_with_equal_func(globs, path, glob_takes, NULL))
+        g_ptr_array_add(globs, glob_of(path, true));
+}
+
+static void describe_match(GString *out, const GPtrArray *tasks, const char *table)
+{
+    g_autoptr(GPtrArray) globs = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (size_t i = 0; i < tasks->len; i++) {
+        const struct request *request = &((const struct task *)tasks->pdata[i])->request;
+        if (strcmp(request->table, table) == 0)
+            cover(globs, drop_part(request->drop, 0)->name);
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)globs->pdata);
+    g_string_append_printf(out, "match = %s\n", list);
+}
+
+static void describe_feed(GString *out, const struct task *task, const GPtrArray *tasks)
 {
     const char *table = task->request.table;
     const char *path = drop_part(task->request.drop, 0)->name;
@@ -113,7 +148,7 @@ static void describe_feed(GString *out, const struct task *task)
                            staged ? "From" : "The sample could not be read:", note);
     if (staged)
         describe_columns(out, offline.staging.plan);
-    describe_match(out, path);
+    describe_match(out, tasks, table);
     g_string_append_printf(out, "table = %s\n", table);
     if (staged)
         suggest_key(out, table, &search);
@@ -130,7 +165,9 @@ enum exit_status command_init(const struct invocation *invocation)
     if (path && g_file_test(path, G_FILE_TEST_EXISTS))
         error_set(&err, ERROR_USAGE, "%s exists already", path);
     g_autoptr(GPtrArray) tasks = err.kind ? NULL : gather_paths(invocation->config, invocation->operands, false, &err);
-    if (!tasks)
+    if (tasks && !tasks->len)
+        error_set(&err, ERROR_USAGE, "%s holds no sample file", invocation->operands[0]);
+    if (!tasks || !tasks->len)
         return exit_with(&err);
     g_autoptr(GString) out =
         g_string_new("# Settings for dropload. `dropload --help` explains each; `dropload check` tries them.\n"
@@ -140,9 +177,13 @@ enum exit_status command_init(const struct invocation *invocation)
     for (size_t i = 0; i < tasks->len; i++) {
         const struct task *task = tasks->pdata[i];
         if (*task->request.table && g_hash_table_add(seen, (char *)task->request.table))
-            describe_feed(out, task);
+            describe_feed(out, task, tasks);
     }
     if (!path)
-        return fputs(out->str, stdout) < 0 ? EXIT_FAILED : EXIT_OK;
-    return files_replace(path, out->str, &err) ? EXIT_OK : exit_with(&err);
+        return fputs(out->str, stdout) < 0 || fflush(stdout) != 0 ? EXIT_FAILED : EXIT_OK;
+    if (!files_replace(path, out->str, &err))
+        return exit_with(&err);
+    log_write(LOG_INFO, "%s is written; try it with `dropload check %s --config %s`", path, invocation->operands[0],
+              path);
+    return EXIT_OK;
 }

@@ -3,6 +3,7 @@
 #include "common/stop.h"
 #include "common/text.h"
 
+#include <iconv.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,10 +14,33 @@ static void on_stop_signal(int number)
     stop_request();
 }
 
+/* Only for libarchive, which converts members' names by it. Numbers and dates stay in the C locale. */
+static void choose_locale(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+/* The bundle has its own C library, whose locale and iconv modules would not suit the host's programs. The library
+ * reads these variables once, so they are gone again before a filter or a hook can inherit them. */
+static void adopt_bundle(const char *folder)
+{
+    g_autofree char *modules = g_build_filename(folder, "gconv", NULL);
+    g_autofree char *locales = g_build_filename(folder, "locale", NULL);
+    g_setenv("GCONV_PATH", modules, TRUE);
+    g_setenv("LOCPATH", locales, TRUE);
+    choose_locale();
+    iconv_close(iconv_open("UTF-8", "ASCII"));
+    g_unsetenv("GCONV_PATH");
+    g_unsetenv("LOCPATH");
+    g_unsetenv("DROPLOAD_BUNDLE");
+}
+
 static void prepare_process(void)
 {
-    /* Only for libarchive, which converts members' names by it. Numbers and dates stay in the C locale. */
-    setlocale(LC_CTYPE, "C.UTF-8");
+    if (g_getenv("DROPLOAD_BUNDLE"))
+        adopt_bundle(g_getenv("DROPLOAD_BUNDLE"));
+    else
+        choose_locale();
     struct sigaction stop = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &stop, NULL);
     sigaction(SIGINT, &stop, NULL);
@@ -50,11 +74,14 @@ static enum exit_status run(const GArray *flags, char **words)
         error_set(&err, ERROR_USAGE, "usage: dropload %s %s", command->name, command->operands);
         return exit_with(&err);
     }
+    if (command->run == command_help) /* it must work while the settings are wrong */
+        return command_help(&(struct invocation){.operands = words + 1});
     struct config *config = config_load(flags, &err);
+    if (config)
+        configure_log(config->program, false);
     enum exit_status status = EXIT_USAGE;
     if (config && (!command->uses_destination || db_check_destination(&config->program->destination, &err))) {
         const struct settings *settings = config->program;
-        configure_log(settings, false);
         status =
             command->run(&(struct invocation){config, settings, flags, words + 1, count ? words[1] : settings->inbox});
     } else {

@@ -8,23 +8,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 
 enum { LONGEST_STEM = 180 };
 
+/* An export is UTF-8 whatever its feed's encoding, and this says so to the reader and to spreadsheets. */
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 struct listing_state {
     const struct settings *settings;
+    struct config *config;
     int folder, file; /* of an export */
     char *source;     /* the load and file whose rejects go to `file` */
-    int64_t count;
+    int64_t count, passed_over[REJECT_ORIGINS];
     struct error error;
 };
 
 static bool is_wanted(const struct settings *settings, const struct stored_reject *reject)
 {
     return (!settings->reason || strcasestr(reject->reason, settings->reason)) &&
-           (!settings->file || fnmatch(settings->file, reject->file, 0) == 0 ||
-            fnmatch(settings->file, files_base_name(reject->file), 0) == 0);
+           is_chosen_file(settings, reject->file);
 }
 
 static void print(const struct settings *settings, const struct stored_reject *reject)
@@ -37,15 +39,29 @@ static void print(const struct settings *settings, const struct stored_reject *r
         json_put_text(json, "rejected_at", time);
         json_put_text(json, "file", reject->file);
         json_put_number(json, "line", reject->line);
+        json_put_bool(json, "drop_failed", reject->origin == REJECT_OF_FAILED_DROP);
         json_put_text(json, "reason", reject->reason);
         json_put_text(json, "record", reject->record);
         log_output(json_end(json));
         return;
     }
     g_autofree char *record = text_excerpt(reject->record, strlen(reject->record));
-    log_output_line("%s, load %ld: %s:%ld: %s", reject->table, reject->load_id, reject->file, reject->line,
-                    reject->reason);
-    log_output_line("    %s", record);
+    log_output_line("%s, %s %ld: %s:%ld: %s", reject->table,
+                    reject->origin == REJECT_OF_FAILED_DROP ? "failed load" : "load", reject->load_id, reject->file,
+                    reject->line, reject->reason);
+    if (*reject->record)
+        log_output_line("    %s", record);
+}
+
+static void announce_export(const struct listing_state *state, const char *path, const char *table)
+{
+    g_autofree char *taken_by = config_rules_for(state->config, path).table;
+    log_write(LOG_INFO, "writing %s/%s", state->settings->out, path);
+    if (g_strcmp0(taken_by, table) != 0)
+        log_write(LOG_NOTICE,
+                  "no feed takes %s to the table %s: move or rename it so that one does, and keep \"" FORMULA_GUARD_MARK
+                  "\" in its name",
+                  path, table);
 }
 
 /* TABLE/NAME.rejects.csv. NAME keeps the source's date, so that an old correction is still known to be old. */
@@ -67,6 +83,8 @@ static int create_export(const struct listing_state *state, const struct stored_
                                                 attempt ? "_" : "", letters->str, reject->heading ? "csv" : "jsonl");
         auto_fd folder = files_open_parent(state->folder, path, true);
         int fd = folder < 0 ? -1 : files_open_beneath(folder, files_base_name(path), O_WRONLY | O_CREAT | O_EXCL);
+        if (fd >= 0)
+            announce_export(state, path, reject->table);
         if (fd >= 0 || errno != EEXIST)
             return fd;
     }
@@ -83,6 +101,7 @@ static void export(struct listing_state *state, const struct stored_reject *reje
         state->source = g_steal_pointer(&source);
         files_close(&state->file);
         state->file = create_export(state, reject);
+        g_string_append(text, BYTE_ORDER_MARK);
         if (reject->heading)
             formula_guard_append(g_string_append_len(text, reject->heading, (gssize)separator_line),
                                  reject->heading + separator_line, delimiter);
@@ -97,11 +116,42 @@ static void export(struct listing_state *state, const struct stored_reject *reje
         error_from_errno(&state->error, "cannot write to %s", state->settings->out);
 }
 
+/* Dropping these again would double records or replace a table, so it takes --load-id to get them. */
+static const char *why_passed_over(const struct settings *settings, enum reject_origin origin)
+{
+    if (settings->load_id)
+        return NULL;
+    if (origin == REJECT_OF_FORGOTTEN_LOAD)
+        return "their table has been reset since";
+    if (settings->out && origin == REJECT_OF_FAILED_DROP)
+        return "their whole drop failed, so correct that and run `dropload replay`";
+    if (settings->out && origin == REJECT_OF_SNAPSHOT)
+        return "dropped alone they would overwrite their table, so correct the snapshot itself";
+    return NULL;
+}
+
+static void summarise(const struct listing_state *state)
+{
+    const struct settings *settings = state->settings;
+    for (enum reject_origin origin = 0; origin < REJECT_ORIGINS; origin++)
+        if (state->passed_over[origin])
+            log_write(LOG_NOTICE, "rejects left out: %ld; %s (--load-id gives them anyway)", state->passed_over[origin],
+                      why_passed_over(settings, origin));
+    if (!state->count)
+        log_write(LOG_INFO, "there is no reject to %s", settings->out ? "export" : "list");
+    else if (settings->out)
+        log_write(LOG_INFO, "rejects exported: %ld; correct them, and drop the files with their folders", state->count);
+}
+
 static void take(void *context, const struct stored_reject *reject)
 {
     struct listing_state *state = context;
     if (state->error.kind || !is_wanted(state->settings, reject) || (state->settings->out && !reject->is_record))
         return;
+    if (why_passed_over(state->settings, reject->origin)) {
+        state->passed_over[reject->origin]++;
+        return;
+    }
     state->count++;
     if (state->settings->out)
         export(state, reject);
@@ -112,7 +162,7 @@ static void take(void *context, const struct stored_reject *reject)
 enum exit_status command_rejects(const struct invocation *invocation)
 {
     const struct settings *settings = invocation->settings;
-    struct listing_state state = {.settings = settings, .folder = -1, .file = -1};
+    struct listing_state state = {.settings = settings, .config = invocation->config, .folder = -1, .file = -1};
     struct error err = {0};
     if (settings->out && (g_mkdir_with_parents(settings->out, 0700) != 0 ||
                           (state.folder = open(settings->out, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0))
@@ -129,8 +179,7 @@ enum exit_status command_rejects(const struct invocation *invocation)
     files_close(&state.file);
     files_close(&state.folder);
     g_free(state.source);
-    if (!err.kind && (settings->out || !state.count))
-        log_write(LOG_INFO, "%ld rejects%s%s", state.count, settings->out ? " are exported to " : "",
-                  settings->out ? settings->out : "");
+    if (!err.kind)
+        summarise(&state);
     return err.kind ? exit_with(&err) : EXIT_OK;
 }

@@ -2,7 +2,8 @@
 #include "cli/commands.h"
 #include "watcher/journal.h"
 
-#include <fnmatch.h>
+#include <pwd.h>
+#include <unistd.h>
 
 /* NULL if its files are gone, or no feed takes it. */
 static struct arrival *arrival_of(struct config *config, const struct zone *zone, const struct journal_entry *entry,
@@ -12,8 +13,6 @@ static struct arrival *arrival_of(struct config *config, const struct zone *zone
     struct file_rules rules =
         entry->files->len && *files->name ? config_rules_for(config, files->name) : (struct file_rules){0};
     g_autofree char *table = rules.table;
-    if (!rules.feed)
-        return NULL;
     struct arrival *arrival = arrival_new(entry->name, rules.feed, table);
     struct drop *drop = arrival->drop;
     size_t missing = 0;
@@ -32,10 +31,14 @@ static struct arrival *arrival_of(struct config *config, const struct zone *zone
     drop->landed_us = entry->landed_us;
     arrival->from_failed = entry->area == AREA_FAILED;
     drop->newly_landed = drop->watched = drop->vouched = true;
-    if (!missing)
+    if (!missing && rules.feed)
         return arrival;
-    if (entry->area == AREA_ARCHIVE)
-        log_write(LOG_NOTICE, "%s is not replayed: %zu of its files are gone from the archive", entry->name, missing);
+    /* A failed drop with no file left has been replayed, or given up. */
+    if (missing && (entry->area == AREA_ARCHIVE || drop->parts->len))
+        log_write(LOG_NOTICE, "%s is not replayed: files of it are gone from the %s folder", entry->name,
+                  AREA_NAMES[entry->area]);
+    else if (drop->parts->len)
+        log_write(LOG_NOTICE, "%s is not replayed: it matches no feed", entry->name);
     arrival_free(arrival);
     return NULL;
 }
@@ -43,8 +46,19 @@ static struct arrival *arrival_of(struct config *config, const struct zone *zone
 static bool is_wanted(const struct settings *settings, const struct journal_entry *entry)
 {
     return (settings->from == REPLAY_ALL || (settings->from == REPLAY_FAILED) == (entry->area == AREA_FAILED)) &&
-           (!settings->file || fnmatch(settings->file, entry->name, 0) == 0 ||
-            fnmatch(settings->file, files_base_name(entry->name), 0) == 0);
+           is_chosen_file(settings, entry->name);
+}
+
+/* Root may read another user's zone, but what it made there that user's watcher could not use. */
+static bool check_owner(const struct zone *zone, struct error *err)
+{
+    struct stat status;
+    if (zone->state < 0 || fstat(zone->state, &status) != 0 || status.st_uid == geteuid())
+        return true;
+    const struct passwd *owner = getpwuid(status.st_uid);
+    error_set(err, ERROR_USAGE, "the archive of %s belongs to another user", zone->path);
+    return error_hint(err, "run it as that user: runuser -u %s -- dropload replay ...",
+                      owner ? owner->pw_name : "USER");
 }
 
 static GPtrArray *replay_tasks(struct config *config, struct zone *zone, struct error *err)
@@ -74,17 +88,20 @@ static GPtrArray *replay_tasks(struct config *config, struct zone *zone, struct 
 
 enum exit_status command_replay(const struct invocation *invocation)
 {
+    static const char *const KINDS[] = {
+        [REPLAY_FAILED] = "failed", [REPLAY_ARCHIVE] = "archived", [REPLAY_ALL] = "failed or archived"};
     struct error err = {0};
     if (!invocation->inbox) {
         error_set(&err, ERROR_USAGE, "replay needs the inbox, as an operand or as the setting inbox");
         return exit_with(&err);
     }
     struct zone *zone = zone_open(invocation->inbox, invocation->settings->areas, ZONE_READ_STATE, &err);
-    g_autoptr(GPtrArray) tasks = zone ? replay_tasks(invocation->config, zone, &err) : NULL;
+    g_autoptr(GPtrArray) tasks = zone && check_owner(zone, &err) ? replay_tasks(invocation->config, zone, &err) : NULL;
     zone_unref(zone);
     if (!tasks)
         return exit_with(&err);
     if (!tasks->len)
-        log_write(LOG_NOTICE, "there is no drop to replay; see the settings from and file, and give the inbox itself");
+        log_write(LOG_NOTICE, "%s has no %s drop to replay%s", invocation->inbox, KINDS[invocation->settings->from],
+                  invocation->settings->file ? " that matches --file" : "");
     return run_tasks(invocation, tasks, false, depart);
 }

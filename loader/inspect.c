@@ -55,17 +55,30 @@ GArray *inspect_tables(struct db *db, struct error *err)
 struct reject_reader {
     void (*each)(void *, const struct stored_reject *);
     void *context;
+    GHashTable *origins; /* a load_id, as text, to its enum reject_origin */
 };
+
+static void read_origin(void *origins, const char *const *cells, size_t count)
+{
+    (void)count;
+    enum { LOAD_ID, STATUS, MODE };
+    enum reject_origin origin = g_strcmp0(cells[STATUS], STATUS_NAMES[STATUS_FAILED]) == 0 ? REJECT_OF_FAILED_DROP
+                                : g_strcmp0(cells[MODE], "overwrite") == 0                 ? REJECT_OF_SNAPSHOT
+                                                                                           : REJECT_OF_LOAD;
+    g_hash_table_insert(origins, g_strdup(cells[LOAD_ID]), g_memdup2(&origin, sizeof origin));
+}
 
 static void read_reject(void *context, const char *const *cells, size_t count)
 {
     (void)count;
     enum { TABLE, LOAD_ID, REJECTED_AT, FILE_NAME, LINE, REASON, RECORD, HEADING, POSITION };
     const struct reject_reader *reader = context;
+    const enum reject_origin *origin = cells[LOAD_ID] ? g_hash_table_lookup(reader->origins, cells[LOAD_ID]) : NULL;
     reader->each(reader->context, &(struct stored_reject){
                                       cells[TABLE], cells[REJECTED_AT], cells[FILE_NAME], cells[REASON],
                                       cells[RECORD] ? cells[RECORD] : "", cells[HEADING], sql_to_number(cells[LOAD_ID]),
-                                      sql_to_number(cells[LINE]), sql_to_number(cells[POSITION]) >= 0});
+                                      sql_to_number(cells[LINE]), sql_to_number(cells[POSITION]) >= 0,
+                                      origin ? *origin : REJECT_OF_FORGOTTEN_LOAD});
 }
 
 bool inspect_rejects(struct db *db, const char *table, int64_t load_id,
@@ -79,8 +92,13 @@ bool inspect_rejects(struct db *db, const char *table, int64_t load_id,
     bool exists = false;
     const char *sql = SQL(db, "list_rejects", "rejected_at", SQL(db, "as_text", "value", "_sdc_rejected_at"), "where",
                           sql_all(db, &conditions));
+    const char *loads =
+        sql_format(db, "SELECT load_id, status, load_mode FROM %s WHERE %s AND load_id IN (SELECT load_id FROM %s)",
+                   sql_table(db, NULL, "_sdc_loads"), sql_all(db, &conditions), sql_table(db, NULL, "_sdc_rejected"));
+    g_autoptr(GHashTable) origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return ledger_exists(db, &exists, err) &&
-           (!exists || db_each(db, sql, read_reject, &(struct reject_reader){each, context}, err));
+           (!exists || (db_each(db, loads, read_origin, origins, err) &&
+                        db_each(db, sql, read_reject, &(struct reject_reader){each, context, origins}, err)));
 }
 
 bool inspect_expire_rejects(struct db *db, int64_t before_us, struct error *err)
@@ -114,18 +132,28 @@ bool inspect_references(struct db *db, GHashTable *parents, struct error *err)
     return db_each(db, SQL(db, "list_references", NULL), add_reference, parents, err);
 }
 
+bool inspect_knows_table(struct db *db, const char *table, bool *known, struct error *err)
+{
+    struct entry any = {0};
+    bool exists = false;
+    bool done = ledger_exists(db, &exists, err) && (!exists || ledger_find(db, table, NULL, NULL, NULL, &any, err));
+    *known = any.load_id;
+    return done;
+}
+
 bool inspect_reset(struct db *db, const char *table, struct error *err)
 {
     struct target *target = ledger_prepare(db, err) && db_lock(db, table, err) ? catalog_read(db, table, err) : NULL;
     if (!target)
         return false;
-    struct entry any = {0};
-    bool done = ledger_find(db, table, NULL, NULL, NULL, &any, err);
+    bool known = false;
+    bool done = inspect_knows_table(db, table, &known, err);
     if (done && target->table->exists && !target->table->made) {
         error_set(err, ERROR_HOLD, "dropload did not make the table %s, and will not drop it", table);
         done = error_hint(err, "drop it yourself, if that is meant; `reset` then forgets its loads");
-    } else if (done && !target->table->exists && !any.load_id) {
-        done = error_set(err, ERROR_HOLD, "there is no table %s", table);
+    } else if (done && !target->table->exists && !known) {
+        error_set(err, ERROR_HOLD, "there is no table %s", table);
+        done = error_hint(err, "`dropload status` lists the tables; see the settings to and schema");
     }
     done = done && db_run(db, SQL(db, "drop_table", "table", target->sql), err) &&
            db_run(db, SQL(db, "forget_table", "name", sql_text(db, table), "loads", "1 = 1"), err) &&
