@@ -58,6 +58,11 @@ static const char *identity(const struct task *task)
     return drop_part(task->request.drop, 0)->path;
 }
 
+static int64_t transfer_of(const struct task *task)
+{
+    return task->request.drop->transfer;
+}
+
 static struct lane *lane_of(struct lanes *lanes, const struct task *task)
 {
     g_autofree char *key = task_table_key(task);
@@ -195,19 +200,42 @@ static void take_batch(struct lane *lane)
             return;
         if (!task->ready)
             continue;
+        if (lane->running->len && transfer_of(task) != transfer_of(lane->running->pdata[0]))
+            return;
         bytes += drop_size(task->request.drop);
         g_ptr_array_add(lane->running, task);
         g_queue_delete_link(&lane->waiting, link);
     }
 }
 
+/* The task that the lane could start now, or NULL. */
+static const struct task *next_task(const struct lanes *lanes, const struct lane *lane, int64_t now_us)
+{
+    const struct task *first = lane->running || lane->held_until_us > now_us ? NULL : first_in_turn(lane);
+    return first && first->ready && !waits_for_parent(lanes, lane, first) ? first : NULL;
+}
+
+/* Numbered transfers go in order across tables, or one that is merely waiting would be reported as missing. */
+static int64_t earliest_transfer(const struct lanes *lanes, int64_t now_us)
+{
+    int64_t earliest = INT64_MAX;
+    for (size_t i = 0; i < lanes->all->len; i++) {
+        const struct lane *lane = lanes->all->pdata[i];
+        const struct task *task = lane->running ? lane->running->pdata[0] : next_task(lanes, lane, now_us);
+        if (task && transfer_of(task))
+            earliest = MIN(earliest, transfer_of(task));
+    }
+    return earliest;
+}
+
 struct lane *lanes_take(struct lanes *lanes, int64_t now_us)
 {
     struct lane *best = NULL;
+    int64_t transfer = earliest_transfer(lanes, now_us);
     for (size_t i = 0; i < lanes->all->len; i++) {
         struct lane *lane = lanes->all->pdata[i];
-        const struct task *first = lane->running || lane->held_until_us > now_us ? NULL : first_in_turn(lane);
-        if (first && first->ready && (!best || lane->turn < best->turn) && !waits_for_parent(lanes, lane, first))
+        const struct task *task = !best || lane->turn < best->turn ? next_task(lanes, lane, now_us) : NULL;
+        if (task && transfer_of(task) <= transfer)
             best = lane;
     }
     if (best) {

@@ -71,6 +71,8 @@ static bool list_drop(const struct task *task, struct manifest *manifest, struct
     struct drop *drop = task->request.drop;
     for (size_t i = 0; i < drop->parts->len; i++) { /* an older manifest is being replaced */
         struct drop_part *part = drop_part(drop, i);
+        if (!g_utf8_validate(part->path, -1, NULL))
+            return error_set(err, ERROR_DATA, "%s cannot be listed, as its name is not UTF-8: rename it", part->path);
         part->promised_sha256[0] = '\0';
         part->promised_size = part->promised_records = -1;
     }

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "stage/boundary.h"
 #include "stage/csv_header.h"
+#include "stage/formula_guard.h"
 
 #include <string.h>
 
@@ -22,7 +23,7 @@ struct chunker {
     struct member *member; /* NULL between members */
     bool member_ended, unterminated, array_closed;
     GString *carried; /* read, but not yet in a chunk */
-    int64_t offset, line;
+    int64_t offset, line, footer_lines;
 };
 
 struct chunker *chunker_open(const struct source_request *request, struct fields *fields, GPtrArray *members)
@@ -99,7 +100,7 @@ static bool fill(struct chunker *chunker, struct chunk *chunk, size_t wanted, st
 
 static size_t held_back(const struct chunker *chunker)
 {
-    return chunker->member_ended ? 0 : HELD_BACK_BYTES * (1 + (size_t)chunker->options->skip_footer);
+    return chunker->member_ended ? 0 : HELD_BACK_BYTES * (1 + (size_t)chunker->footer_lines);
 }
 
 bool chunker_refuse_long_record(const struct chunk *chunk, int64_t line, int64_t limit, struct error *err)
@@ -174,6 +175,10 @@ static bool open_member(struct chunker *chunker, struct chunk *chunk, struct err
     g_ptr_array_add(chunker->members, chunker->member);
     chunker->member_ended = chunker->unterminated = chunker->array_closed = false;
     chunker->line = 1;
+    /* An export of rejects has neither the title nor the footer of its source. */
+    bool is_export = strstr(name, FORMULA_GUARD_MARK);
+    chunker->member->guarded = is_export;
+    chunker->footer_lines = is_export ? 0 : chunker->options->skip_footer;
     size_t used = 0;
     if (!fill(chunker, chunk, CHUNK_BYTES, err) || (chunk->size && !read_top(chunker, chunk, &used, err)))
         return false;
@@ -188,7 +193,7 @@ static bool open_member(struct chunker *chunker, struct chunk *chunk, struct err
 static void drop_footer(struct chunker *chunker, struct chunk *chunk)
 {
     const char nothing[] = {'\r', '\n', ' ', '\t', chunk->member->dialect.delimiter, '\0'};
-    for (int64_t lines = chunk->member->is_array ? 0 : chunker->options->skip_footer; lines > 0; lines--) {
+    for (int64_t lines = chunk->member->is_array ? 0 : chunker->footer_lines; lines > 0; lines--) {
         while (chunk->size && strchr(nothing, chunk->bytes[chunk->size - 1]))
             chunk->size--;
         while (chunk->size && !is_line_end(chunk->bytes[chunk->size - 1]))

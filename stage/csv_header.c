@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "stage/csv_headless.h"
-#include "stage/formula_guard.h"
 
 #include <string.h>
 
@@ -14,13 +13,14 @@ struct top {
     const char *bytes;
     size_t start, size;
     struct csv_dialect dialect;
+    int64_t skip_lines;
 };
 
 static bool skip_preamble(struct top *top)
 {
     size_t quoted = top->bytes[0] == '"';
     const char *line = top->bytes + quoted;
-    int64_t lines = top->options->skip_lines;
+    int64_t lines = top->skip_lines;
     if (top->size > 5 && g_ascii_strncasecmp(line, "sep=", 4) == 0 && line[4] > 0 && !strchr("\r\n", line[4]) &&
         strchr("\r\n\",;", line[5])) {
         if (!top->dialect.delimiter)
@@ -38,7 +38,7 @@ static bool skip_preamble(struct top *top)
 
 static void take_sample(const struct top *top, struct csv_dialect dialect, struct csv_sample *sample)
 {
-    bool may_have_title = top->options->skip_lines < 0 && !top->options->header;
+    bool may_have_title = top->skip_lines < 0 && !top->options->header;
     csv_sample_take(sample, dialect, top->bytes, top->start, top->size, may_have_title);
 }
 
@@ -129,7 +129,7 @@ static bool check_header(const struct top *top, const struct csv_sample *sample,
         error_set(err, ERROR_DATA, "the header line has text after a closing quote");
         return error_hint(err, "set delimiter, quote or escape");
     }
-    if (top->options->skip_lines < 0 && csv_is_headless(sample)) {
+    if (top->skip_lines < 0 && csv_is_headless(sample)) {
         error_set(err, ERROR_DATA, "the first line reads as a record, not as names: it holds numbers or dates");
         return error_hint(err, "name the columns with the setting header; if these are its names, set skip_lines = 0");
     }
@@ -174,8 +174,10 @@ enum header_result csv_header_read(struct member *member, struct fields *fields,
     const struct stage_options *options = fields->options;
     char quote = (char)(options->quote == QUOTE_NONE ? 0 : options->quote);
     char escape = (char)(options->escape == quote ? 0 : options->escape);
+    int64_t skip_lines = member->guarded ? MIN(options->skip_lines, 0) : options->skip_lines;
     /* A last CR may be half of a line end. */
-    struct top top = {options, bytes, 0, size - !is_whole, {(char)options->delimiter, quote, escape, false}};
+    struct top top = {options,   bytes, 0, size - !is_whole, {(char)options->delimiter, quote, escape, false},
+                      skip_lines};
     if (!skip_preamble(&top)) {
         *used = size;
         return is_whole ? HEADER_READ : HEADER_NEEDS_MORE;
@@ -184,7 +186,6 @@ enum header_result csv_header_read(struct member *member, struct fields *fields,
     if (!top.dialect.delimiter && !find_delimiter(&top, err))
         return HEADER_FAILED;
     member->dialect = top.dialect;
-    member->guarded = strstr(member->name, FORMULA_GUARD_MARK);
     *used = top.start;
     if (options->header) {
         name_positions(member, fields, options->header);

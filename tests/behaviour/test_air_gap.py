@@ -117,6 +117,20 @@ def test_a_missing_transfer_holds_the_next_until_it_comes(z):
     assert z.rows() == [(1,), (2,), (3,)]
 
 
+def test_transfers_that_come_together_load_in_order_across_tables(lite):
+    for sequence, table in enumerate("tuvt", 1):
+        transfer(lite, {f"{table}.csv": f"n\n{sequence}\n"}, "--sequence", sequence)
+        shutil.copytree(lite.inbox, lite.folder / f"disc{5 - sequence}")
+    reports = lite.reports("load", "disc1", "disc2", "disc3", "disc4")
+    assert statuses(reports) == [(f"{table}.csv", "loaded") for table in "tuvt"]
+
+
+def test_a_name_that_json_cannot_hold_is_refused_on_the_sending_side(lite):
+    lite.put("caf\udce9.csv", ONE)
+    lite.run("manifest", lite.inbox, exit=1)
+    assert "not UTF-8" in lite.messages
+
+
 def test_a_transfer_of_duplicates_still_counts_in_the_sequence(lite):
     for sequence, content in enumerate([ONE, ONE, TWO], 1):
         transfer(lite, {"t.csv": content}, "--sequence", sequence)

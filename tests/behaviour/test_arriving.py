@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -203,6 +204,32 @@ def test_archiving_keeps_the_name_where_it_is_free_and_replaces_nothing(lite):
         lite.drain("--archive old")
     assert (lite.folder / "old/t.csv").read_text() == ONE
     assert len({path.read_text() for path in (lite.folder / "old").rglob("t.csv")}) == 3
+
+
+@pytest.mark.parametrize("name", ["caf\udce9.csv", "two\nlines\t%20.csv", "x" * 251 + ".csv"], ids=["latin", "odd", "long"])
+def test_any_name_can_be_archived_or_failed_and_replayed(lite, name):
+    lite.put(f"t/{name}", ONE)
+    lite.put(f"u/{name}", TWO.encode() + b"3,\xe9\n")
+    assert sorted(report["status"] for report in lite.drain(exit=1)) == ["failed", "loaded"]
+    lite.run("replay", lite.inbox, "--encoding", "latin1")
+    assert (archived(lite), archived(lite, "failed")) == ([f"t/{name}", f"u/{name}"], [])
+
+
+def test_the_archive_may_be_on_another_file_system(lite):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as archive:
+        lite.put("t/1.csv", ONE)
+        lite.drain(f"--archive {archive}")
+        assert (files_in(lite.inbox), Path(archive, "t/1.csv").read_text()) == ([], ONE)
+
+
+def test_two_watchers_of_one_inbox_load_each_file_once(z):
+    watchers = [started(z), started(z)]
+    for number in range(50):
+        z.put(f"t_{number}.csv", f"n\n{number}\n")
+    wait_until(lambda: os.listdir(z.inbox) == [".dropload"], "the inbox to empty")
+    for watcher in watchers:
+        watcher.stop()
+    assert z.rows() == [(number,) for number in range(50)] and len(archived(z)) == 50
 
 
 def test_a_failed_drop_is_moved_beside_its_reason_and_later_drops_go_on(lite):
