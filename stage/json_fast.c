@@ -111,7 +111,7 @@ ALWAYS_INLINE const char *read_value(const struct parser *parser, const char *at
     } else {
         bool is_false = memcmp(at, "false", 5) == 0;
         cell->kind = CELL_BOOL;
-        end = is_false | (memcmp(at, "true", 4) == 0) ? at + 4 + is_false : NULL;
+        end = (is_false | (memcmp(at, "true", 4) == 0)) ? at + 4 + is_false : NULL;
     }
     cell->text = at;
     cell->size = (uint32_t)((uintptr_t)end - (uintptr_t)at);
