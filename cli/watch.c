@@ -144,8 +144,9 @@ static bool look(struct watch *watch, bool *any_new, struct error *err)
     watch->look_again_us = INT64_MAX;
     watch->settled_us = 0;
     bool scanned = open_zone(watch, err) && scan_zone(watch, &scan, err);
+    size_t found = scanned && scan.arrivals ? scan.arrivals->len : 0;
     bool trusts_clock = scanned && !zone_is_remote(watch->zone->inbox);
-    for (size_t i = 0; scanned && i < scan.arrivals->len; i++) {
+    for (size_t i = 0; i < found; i++) {
         struct task *task = judge(watch, g_steal_pointer(&scan.arrivals->pdata[i]), trusts_clock);
         if (task)
             g_ptr_array_add(tasks, task);

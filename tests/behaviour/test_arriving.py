@@ -206,7 +206,7 @@ def test_archiving_keeps_the_name_where_it_is_free_and_replaces_nothing(lite):
     assert len({path.read_text() for path in (lite.folder / "old").rglob("t.csv")}) == 3
 
 
-@pytest.mark.parametrize("name", ["caf\udce9.csv", "two\nlines\t%20.csv", "x" * 251 + ".csv"], ids=["latin", "odd", "long"])
+@pytest.mark.parametrize("name", ["caf\udce9.csv", "a\nb\t%20.csv", "x" * 251 + ".csv"], ids=["latin", "odd", "long"])
 def test_any_name_can_be_archived_or_failed_and_replayed(lite, name):
     lite.put(f"t/{name}", ONE)
     lite.put(f"u/{name}", TWO.encode() + b"3,\xe9\n")

@@ -152,7 +152,12 @@ def test_invalid_bytes_fail_the_drop_with_the_line_and_the_setting(lite, content
 
 @pytest.mark.parametrize(
     "name, content, flags",
-    [("t.txt", '{"a": 1}\n', ""), ("t.txt", "a\n1\n", ""), ("t.csv", "{a\n1\n", ""), ("t.json", "a\n1\n", "--format csv")],
+    [
+        ("t.txt", '{"a": 1}\n', ""),
+        ("t.txt", "a\n1\n", ""),
+        ("t.csv", "{a\n1\n", ""),
+        ("t.json", "a\n1\n", "--format csv"),
+    ],
 )
 def test_the_format_goes_by_the_setting_then_the_extension_then_the_first_character(lite, name, content, flags):
     lite.load(name, content, flags)
