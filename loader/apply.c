@@ -191,6 +191,23 @@ static bool copy_member_names(struct load *load, struct error *err)
     return done;
 }
 
+/* `all` holds the records that remove a row too. */
+static bool change_table(struct apply *apply, const char *all, bool has_writes, struct error *err)
+{
+    struct load *load = apply->load;
+    struct db *db = load->db;
+    if (!copy_member_names(load, err))
+        return false;
+    if (!apply->only_counts && (!db_run(db, SQL(db, "exclude_readers", "table", load->target->sql), err) ||
+                                !constraints_clear_way(load, all, err)))
+        return false;
+    /* Rows go first, to free their unique values; but last where a staying row may have to stop pointing at one. */
+    bool deletes_last = load->key_count && load->mode != MODE_APPEND && constraints_reference_self(load);
+    return (deletes_last || deletes_apply(load, all, apply->only_counts, err)) &&
+           (!has_writes || write_rows(apply, err)) &&
+           (!deletes_last || deletes_apply(load, all, apply->only_counts, err));
+}
+
 static const char *records_where(const struct load *load, const char *source, const char *condition)
 {
     return sql_format(load->db, "(SELECT * FROM %s AS s WHERE %s)", source, condition);
@@ -218,14 +235,7 @@ bool apply_records(struct load *load, int64_t after, int64_t through, struct err
         apply.source = records_where(load, all, sql_format(db, "NOT (%s)", removes));
     }
     describe(&apply);
-    /* Rows go first, to free their unique values; but last where a staying row may first have to stop pointing at one.
-     */
-    bool deletes_last = load->key_count && load->mode != MODE_APPEND && constraints_reference_self(load);
-    if (!copy_member_names(load, err) ||
-        (!apply.only_counts && !db_run(db, SQL(db, "exclude_readers", "table", load->target->sql), err)) ||
-        (!deletes_last && !deletes_apply(load, all, apply.only_counts, err)) ||
-        (records > removals && !write_rows(&apply, err)) ||
-        (deletes_last && !deletes_apply(load, all, apply.only_counts, err)))
+    if (!change_table(&apply, all, records > removals, err))
         return false;
     /* A table without a key constraint may hold one key twice, and then one record updates two rows. */
     int64_t updated = MIN(apply.updated, records - removals - apply.inserted);

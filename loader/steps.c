@@ -26,15 +26,19 @@ static bool commit_step(struct load *load, int64_t through, struct error *err)
            error_set(err, ERROR_BUSY, "another loader has taken over the drop");
 }
 
+/* Whether one step could need what a later one does: a parent row, or a unique value that it frees. */
+static bool is_indivisible(const struct load *load)
+{
+    bool entangled = load->mode == MODE_UPSERT ? constraints_span_records(load) : constraints_reference_self(load);
+    return entangled || load->mode == MODE_OVERWRITE || load->replaced_load || load->dry_run;
+}
+
 bool steps_apply(struct load *load, struct error *err)
 {
     struct db *db = load->db;
     int64_t rows = load->feed->commit_rows;
     int64_t after = POSITION_BEFORE_ALL;
-    /* These are right only as a whole. */
-    bool indivisible =
-        load->mode == MODE_OVERWRITE || load->replaced_load || constraints_reference_self(load) || load->dry_run;
-    if (!rows || load->staged_rows <= rows || indivisible)
+    if (!rows || load->staged_rows <= rows || is_indivisible(load))
         return apply_records(load, after, INT64_MAX, err);
     if (!db_run(db, SQL(db, "index_positions", "table", load->stage), err))
         return false;

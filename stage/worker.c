@@ -68,7 +68,8 @@ bool worker_start(struct worker *worker, struct error *err)
     return true;
 }
 
-static void hold_reject(struct worker *worker, const struct record *record, enum reject_cause cause, char *reason)
+/* Takes over `reason`. */
+static void hold_reject(struct worker *worker, const struct record *record, enum reject_cause cause, const char *reason)
 {
     const struct chunk *chunk = &worker->chunk;
     struct held_reject held = {.cause = cause};
@@ -77,8 +78,8 @@ static void hold_reject(struct worker *worker, const struct record *record, enum
                                   .line = chunk_line(chunk, &worker->lines, record->start),
                                   .position = chunk_position(chunk, record->start),
                                   .record = chunk->bytes + record->start,
-                                  .size = record->end - record->start};
-    held.reject.reason = reason;
+                                  .size = record->end - record->start,
+                                  .reason = reason};
     g_array_append_val(worker->rejects, held);
 }
 
