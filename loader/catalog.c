@@ -131,13 +131,14 @@ static void read_index_column(struct reading *reading, const char *const *row)
 
 static void read_reference(struct reading *reading, const char *const *row)
 {
-    enum { ID, NAME, DISABLED, OUTGOING, INCOMING, CHILD_SCHEMA, CHILD, PARENT_SCHEMA, PARENT };
+    enum { ID, NAME, DISABLED, OUTGOING, INCOMING, CHILD_SCHEMA, CHILD, PARENT_SCHEMA, PARENT, CASCADES_UPDATES };
     if (sql_to_number(row[DISABLED]) || !row[CHILD] || !row[PARENT])
         return;
     struct reference *reference = g_new(struct reference, 1);
     *reference = (struct reference){keep(reading, row[NAME]),
                                     sql_to_number(row[OUTGOING]),
                                     sql_to_number(row[INCOMING]),
+                                    sql_to_number(row[CASCADES_UPDATES]),
                                     sql_table(reading->db, row[CHILD_SCHEMA], row[CHILD]),
                                     sql_table(reading->db, row[PARENT_SCHEMA], row[PARENT]),
                                     g_ptr_array_new(),
@@ -183,8 +184,10 @@ static void read_made(struct reading *reading, const char *const *row)
     column->made = true;
     column->is_split = is_split;
     column->holds_json = strcmp(row[KIND], "json") == 0;
+    if (strcmp(row[KIND], "declared") == 0)
+        column->declared = type;
     /* A column that the owner has retyped is theirs to keep so. */
-    column->evolves = strcmp(row[KIND], "declared") != 0 && type_equal(type, column->type);
+    column->evolves = column->declared.id == TYPE_NONE && type_equal(type, column->type);
 }
 
 static void read_key(struct reading *reading, const char *const *row)
@@ -365,4 +368,14 @@ bool catalog_mentions(struct db *db, const char *sql, const struct column *colum
         if ((at == text || !strchr(WORD_BYTES "'", at[-1])) && (!at[size] || !strchr(WORD_BYTES, at[size])))
             return true;
     return strpbrk(name, "]\"") && strstr(sql, sql_name(db, column->name));
+}
+
+const char *catalog_reference_match(struct db *db, const struct reference *reference)
+{
+    struct sql_list equal = {0};
+    for (size_t i = 0; i < reference->child_columns->len; i++)
+        sql_add(db, &equal,
+                sql_format(db, "t.%s = c.%s", sql_name(db, reference->parent_columns->pdata[i]),
+                           sql_name(db, reference->child_columns->pdata[i])));
+    return sql_all(db, &equal);
 }

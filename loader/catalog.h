@@ -19,7 +19,8 @@ struct unique_index {
 
 struct reference {
     const char *name;
-    bool outgoing, incoming;                   /* both, for a table that references itself */
+    bool outgoing, incoming; /* both, for a table that references itself */
+    bool cascades_updates;
     const char *child, *parent;                /* as SQL */
     GPtrArray *child_columns, *parent_columns; /* names */
 };
@@ -47,3 +48,5 @@ const struct unique_index *catalog_primary_key(const struct target *target);
 struct column *catalog_column(const struct target *target, const char *name);
 /* Whether SQL text may name the column. */
 bool catalog_mentions(struct db *db, const char *sql, const struct column *column);
+/* Whether the child row c references the parent row t. */
+const char *catalog_reference_match(struct db *db, const struct reference *reference);

@@ -7,6 +7,21 @@ static const char *own_name(const struct load *load)
     return sql_name(load->db, load->target->spelt);
 }
 
+static bool refuse_null(struct load *load, const struct column *column, const char *condition, struct error *err)
+{
+    return staged_refuse(load, staged_where(load, condition),
+                         sql_format(load->db, "column \"%s\" is NOT NULL, and has no value", column->name), err);
+}
+
+/* Only a drop of deletions gets here while it lacks such a column. A soft one for an unknown key makes a row. */
+static bool check_unfilled(struct load *load, struct error *err)
+{
+    const struct column *column = plan_unfilled_column(load->plan);
+    return !column || staged_removes(load) ||
+           refuse_null(load, column,
+                       sql_format(load->db, "s._sdc_position NOT IN (%s)", staged_matched_where(load, "1 = 1")), err);
+}
+
 static bool check_not_null(struct load *load, size_t index, struct error *err)
 {
     struct db *db = load->db;
@@ -16,8 +31,7 @@ static bool check_not_null(struct load *load, size_t index, struct error *err)
     const char *removes = staged_removes(load);
     const char *condition =
         sql_format(db, "%s IS NULL AND NOT (%s)", staged_column(load, "s", index), removes ? removes : "1 = 0");
-    return staged_refuse(load, staged_where(load, condition),
-                         sql_format(db, "column \"%s\" is NOT NULL, and has no value", column->name), err);
+    return refuse_null(load, column, condition, err);
 }
 
 static bool check_identity(struct load *load, size_t index, struct error *err)
@@ -88,6 +102,34 @@ static bool check_reference(struct load *load, const struct reference *reference
                          err);
 }
 
+/* A record may not change a value by which another table references its row, unless that table follows. */
+static bool check_referenced(struct load *load, const struct reference *reference, struct error *err)
+{
+    struct db *db = load->db;
+    struct sql_list changes = {0};
+    if (reference->cascades_updates || !prospect_updates_rows(load))
+        return true;
+    g_autoptr(GPtrArray) columns = columns_named(load, reference->parent_columns);
+    for (size_t i = 0; i < columns->len; i++) {
+        int staged = plan_find_column(load->plan, columns->pdata[i]);
+        if (staged < 0 || staged_is_key(load, (size_t)staged))
+            continue;
+        const char *value = staged_value(load, (size_t)staged);
+        sql_add(db, &changes,
+                sql_format(db, "%s IS NULL OR %s <> %s", value, value, staged_target(load, (size_t)staged)));
+    }
+    const char *removes = staged_removes(load);
+    const char *condition =
+        sql_format(db, "%s AND NOT (%s) AND EXISTS (SELECT 1 FROM %s AS c WHERE %s)", sql_any(db, &changes),
+                   removes ? removes : "1 = 0", reference->child, catalog_reference_match(db, reference));
+    return !changes.count ||
+           staged_refuse(load, staged_matched_where(load, condition),
+                         sql_format(db,
+                                    "it breaks the FOREIGN KEY constraint %s: %s references the value that it changes",
+                                    reference->name, reference->child),
+                         err);
+}
+
 bool constraints_check_each(struct load *load, struct error *err)
 {
     const struct target *target = load->target;
@@ -102,8 +144,10 @@ bool constraints_check_each(struct load *load, struct error *err)
         if (reference->outgoing && !reference->incoming &&
             !check_reference(load, reference, (const char *[]){reference->parent, NULL}, err))
             return false;
+        if (reference->incoming && !reference->outgoing && !check_referenced(load, reference, err))
+            return false;
     }
-    return true;
+    return check_unfilled(load, err);
 }
 
 /* An index that takes in the whole key cannot be broken once keys are distinct. */
@@ -180,12 +224,9 @@ static const char *clashing_in_drop(const struct load *load, const struct clash 
     struct db *db = load->db;
     const char *holder = "";
     const char *ranking = "n._sdc_position";
-    if (load->key_count && load->target->has_rows && load->mode != MODE_APPEND) {
-        struct sql_list match = {0};
-        for (size_t i = 0; i < load->key_count; i++)
-            sql_add(db, &match, sql_format(db, "%s = n._sdc_key%zu", staged_target(load, (size_t)load->keys[i]), i));
+    if (prospect_updates_rows(load)) {
         holder = sql_format(db, "LEFT JOIN %s AS t ON %s AND %s", filtered(load, clash->index, load->target->sql),
-                            sql_all(db, &match), clash->same_values);
+                            prospect_match(load), clash->same_values);
         ranking = sql_format(db, "CASE WHEN %s IS NULL THEN 1 ELSE 0 END, n._sdc_position",
                              staged_target(load, (size_t)load->keys[0]));
     }
@@ -259,4 +300,58 @@ bool constraints_check_together(struct load *load, bool *refused_any, struct err
                 (verdicts->len > before || check_within_drop(load, clashes, false, err));
     *refused_any = verdicts->len > before;
     return done;
+}
+
+/* A column of the index that the coming update will write. */
+static const struct column *rewritten_column(const struct load *load, const struct unique_index *index)
+{
+    for (size_t i = 0; i < index->columns->len; i++) {
+        int staged = plan_find_column(load->plan, index->columns->pdata[i]);
+        if (staged >= 0 && !staged_is_key(load, (size_t)staged))
+            return index->columns->pdata[i];
+    }
+    return NULL;
+}
+
+/* A row whose value another row is about to take holds a stand-in until its own update. */
+static bool free_values(struct load *load, const struct unique_index *index, const char *source, struct error *err)
+{
+    struct db *db = load->db;
+    const char *table = load->target->sql;
+    const struct column *column = rewritten_column(load, index);
+    struct clash clash = column && can_clash(load, index) ? describe_clash(load, index) : (struct clash){0};
+    if (!clash.rows)
+        return true;
+    /* New rows come after the updates, except in a table that references itself. */
+    const char *takers =
+        constraints_reference_self(load)
+            ? clash.rows
+            : sql_format(db, "(SELECT n.* FROM %s AS n JOIN %s AS t ON %s)", clash.rows, table, prospect_match(load));
+    const char *givers = SQL(db, "giving_up_values", "source", source, "holders", filtered(load, index, table), "match",
+                             staged_match(load), "takers", takers, "same_values", clash.same_values);
+    const char *stand_in = column->nullable && !load->target->references->len ? "NULL" : SQL(db, "stand_in", NULL);
+    return db_run(db,
+                  SQL(db, "update", "table", table, "alias", "t", "assignments",
+                      sql_format(db, "%s = %s", sql_name(db, column->name), stand_in), "other",
+                      sql_format(db, "%s AS s", givers), "match", staged_match(load), "where", "1 = 1"),
+                  err);
+}
+
+bool constraints_clear_way(struct load *load, const char *source, struct error *err)
+{
+    if (!prospect_updates_rows(load) || !constraints_span_records(load))
+        return true;
+    if (constraints_reference_self(load) && !deletes_apply_early(load, source, err))
+        return false;
+    for (size_t i = 0; i < load->target->uniques->len && sql_supports(load->db, "stand_in"); i++)
+        if (!free_values(load, load->target->uniques->pdata[i], source, err))
+            return false;
+    return true;
+}
+
+bool constraints_confirm(struct load *load, struct error *err)
+{
+    int64_t broken = 0;
+    return db_number(load->db, SQL(load->db, "has_broken_references", NULL), &broken, err) &&
+           (!broken || error_set(err, ERROR_DATA, "it would break a FOREIGN KEY constraint"));
 }

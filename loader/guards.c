@@ -90,17 +90,13 @@ static bool guard_key(const struct load *load, struct error *err)
 
 static bool guard_required_columns(const struct load *load, struct error *err)
 {
-    const struct table *table = load->target->table;
-    for (size_t i = 0; i < table->columns->len && load->staged_rows; i++) {
-        const struct column *column = table_column(table, i);
-        if (!column->field || column->nullable || column->default_sql || column->identity || column->generated ||
-            plan_find_column(load->plan, column) >= 0)
-            continue;
-        error_set(err, ERROR_HOLD, "column \"%s\" is NOT NULL and has no default, and the drop does not fill it",
-                  column->name);
-        return error_hint(err, "give the column a default, let it take NULL, or add it to the drop");
-    }
-    return true;
+    const struct column *unfilled = plan_unfilled_column(load->plan);
+    bool only_deletes = load->deleted_at >= 0 && !load->has_null[load->deleted_at] && load->mode == MODE_UPSERT;
+    if (!unfilled || !load->staged_rows || only_deletes)
+        return true;
+    error_set(err, ERROR_HOLD, "column \"%s\" is NOT NULL and has no default, and the drop does not fill it",
+              unfilled->name);
+    return error_hint(err, "give the column a default, let it take NULL, or add it to the drop");
 }
 
 bool guard_drop(struct load *load, struct error *err)

@@ -183,6 +183,28 @@ static bool has_every_part_of(const struct entry *entry, const struct entry *ear
     return true;
 }
 
+/* A file that came alone may come again in a set. One such load is replaced; more would be doubled. */
+static bool replace_lone_parts(struct load *load, struct error *err)
+{
+    int64_t covered = load->replaced_load; /* the earlier load of this set has dealt with those before it */
+    for (size_t i = 0; load->drop->parts->len > 1 && i < load->drop->parts->len; i++) {
+        const struct drop_part *part = drop_part(load->drop, i);
+        struct entry lone;
+        if (!ledger_find(load->db, load->target->name, LOADED, "sha256", part->sha256, &lone, err))
+            return false;
+        if (lone.load_id <= covered || lone.load_id == load->replaced_load)
+            continue;
+        if (!load->replaced_load) {
+            load->replaced_load = lone.load_id;
+        } else if (!load->feed->force) {
+            error_set(err, ERROR_DATA, "its part %s is in already, as load %ld, and would be doubled", part->name,
+                      lone.load_id);
+            return error_hint(err, "send only the new files, or give the feed a key; --force appends them all");
+        }
+    }
+    return true;
+}
+
 bool history_judge_content(struct load *load, struct error *err)
 {
     const struct source_facts *facts = &load->staging.facts;
@@ -202,6 +224,8 @@ bool history_judge_content(struct load *load, struct error *err)
         g_strcmp0(facts->prefix_sha256, previous->content_sha256) == 0 || has_every_part_of(&load->entry, previous);
     if (extends && !load->replaced_load)
         load->replaced_load = previous->load_id;
+    if (!replace_lone_parts(load, err))
+        return false;
     if (!load->replaced_load || catalog_column(load->target, "_sdc_load_id"))
         return true;
     error_set(err, ERROR_DATA,
@@ -216,10 +240,11 @@ static void carry_state_forward(struct load *load)
     struct entry *entry = &load->entry;
     const struct table *table = load->target->table;
     const struct entry *last = &load->target->last_load;
-    for (size_t i = 0; i < load->staging.fields->count; i++) {
-        class_set seen = profile_of(&load->staging.profile, i)->seen;
-        if (seen >> SIGN_POINT && !(seen & CLASSES_PLAIN_TEXT))
-            readings_remember(load->staging.fields->items[i]->name, seen, table->readings);
+    for (size_t i = 0; i < load->plan->field_count; i++) {
+        const struct field_plan *field = &load->plan->fields[i];
+        class_set seen = profile_of(&load->staging.profile, field->number)->seen;
+        if (seen >> SIGN_POINT && !type_is_text(field->columns[0].type))
+            readings_remember(field->field->name, seen, table->readings);
     }
     bool keeps_order = g_strcmp0(last->order_by, ORDER_NAMES[load->feed->order]) == 0;
     entry->mode = MODE_NAMES[load->mode];

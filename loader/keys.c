@@ -114,7 +114,7 @@ bool keys_resolve(struct load *load, struct error *err)
     g_strfreev(target->table->key);
     target->table->key = g_strdupv(key);
     target->table->key_is_generated =
-        key == constraint && !*feed && load->feed->mode != MODE_UPSERT && is_generated(primary);
+        is_same(key, constraint) && !*feed && load->feed->mode != MODE_UPSERT && is_generated(primary);
     load->key_needs_recording = *key && !is_same(key, (char **)target->recorded_key->pdata);
     return choose_mode(load, err);
 }

@@ -20,6 +20,7 @@ struct load {
     bool locked;
     bool changed_schema;
     bool key_dropped;
+    bool marked; /* a dry run has a savepoint from before this drop's changes */
 
     struct target *target;
     enum mode mode;
@@ -75,6 +76,9 @@ bool copy_drop(struct load *load, struct error *err);
 /* Measures the stored numbers of columns that the plan would grow. Sets `replan` if one cannot. */
 bool schema_vet_growth(struct load *load, bool *replan, struct error *err);
 bool schema_apply(struct load *load, struct error *err);
+/* A dry run's drops share a transaction, so each marks where its changes begin, and one that is refused undoes them. */
+bool schema_mark(struct load *load, struct error *err);
+bool schema_undo(struct load *load, struct error *err);
 /* Runs one schema change, and lists it in the outcome. */
 bool schema_change(struct load *load, const char *sql, struct error *err);
 bool schema_alter_column(struct load *load, const struct column *column, struct sql_type type, struct error *err);
@@ -88,15 +92,26 @@ bool retype_apply(struct load *load, struct error *err);
 
 /* winners.c: leaves in the staging table only the records that are to be applied. */
 bool winners_select(struct load *load, struct error *err);
+/* A derived table of the staged records that an upsert would now apply. */
+const char *winners_so_far(const struct load *load);
 
 /* constraints.c: refuses the records that break a constraint on their own, or together with others. */
 bool constraints_check_each(struct load *load, struct error *err);
 bool constraints_span_records(const struct load *load);
 bool constraints_check_together(struct load *load, bool *refused_any, struct error *err);
 bool constraints_reference_self(const struct load *load);
+/* Frees the unique values that pass from one row to another. `source` holds the records that are about to be written.
+ */
+bool constraints_clear_way(struct load *load, const char *source, struct error *err);
+/* Fails the drop if it has broken a constraint that the destination would report only at the commit. */
+bool constraints_confirm(struct load *load, struct error *err);
+
+/* soft_deletes.c: gives a record with only a key and a deletion time the rest of its row's values. */
+bool soft_deletes_fill(struct load *load, struct error *err);
 
 /* deletes.c */
-bool deletes_fill_bare_records(struct load *load, struct error *err);
+/* Where rows leave last because their table references itself: removes them first, if no other row points at one. */
+bool deletes_apply_early(struct load *load, const char *source, struct error *err);
 /* Deletes the rows that the drop removes, unless another row references one. `source` holds its records. */
 bool deletes_apply(struct load *load, const char *source, bool only_counts, struct error *err);
 

@@ -9,7 +9,7 @@ static void add_mentioned(const struct load *load, const char *sql, GPtrArray *c
             g_ptr_array_add(columns, table_column(table, i));
 }
 
-static bool updates_rows(const struct load *load)
+bool prospect_updates_rows(const struct load *load)
 {
     return load->key_count && load->target->has_rows && load->mode != MODE_APPEND;
 }
@@ -28,7 +28,7 @@ static const char *stored_value(const struct load *load, const struct column *co
     fresh = SQL(db, "cast", "value", fresh, "type", type_spell(column->type).text);
     if (column->collation)
         fresh = sql_format(db, "%s%s", fresh, SQL(db, "collate", "collation", column->collation));
-    if (!updates_rows(load))
+    if (!prospect_updates_rows(load))
         return fresh;
     *needs_row = true;
     return sql_format(db, "CASE WHEN %s IS NULL THEN %s ELSE t.%s END", staged_target(load, (size_t)load->keys[0]),
@@ -67,7 +67,16 @@ const char *prospect_staying(const struct load *load)
 {
     if (!load->target->has_rows || load->mode == MODE_OVERWRITE)
         return NULL;
-    if (!updates_rows(load))
+    if (!prospect_updates_rows(load))
         return staged_existing(load);
     return SQL(load->db, "staying_rows", "table", load->target->sql, "stage", load->stage, "match", staged_match(load));
+}
+
+const char *prospect_match(const struct load *load)
+{
+    struct sql_list equal = {0};
+    for (size_t i = 0; i < load->key_count; i++)
+        sql_add(load->db, &equal,
+                sql_format(load->db, "%s = n._sdc_key%zu", staged_target(load, (size_t)load->keys[i]), i));
+    return sql_all(load->db, &equal);
 }

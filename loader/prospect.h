@@ -9,3 +9,7 @@
 const char *prospect_rows(const struct load *load, const GPtrArray *columns, const char *sql);
 /* The table's rows that will stay as they are, or NULL if there are none. */
 const char *prospect_staying(const struct load *load);
+/* Whether such a row, n, has the key of the table's row t. */
+const char *prospect_match(const struct load *load);
+/* Whether a record may change a row, rather than only add one. */
+bool prospect_updates_rows(const struct load *load);

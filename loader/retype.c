@@ -26,7 +26,7 @@ static struct sql_type declared_type(const struct load *load, const struct colum
 static bool needs_retyping(const struct load *load, const struct column *column)
 {
     struct sql_type type = declared_type(load, column);
-    return type.id != TYPE_NONE && (column->evolves || !type_equal(type, column->type));
+    return type.id != TYPE_NONE && !type_equal(type, column->declared);
 }
 
 bool retype_is_needed(const struct load *load)
@@ -218,17 +218,40 @@ static bool retype_column(struct load *load, const struct column *column, struct
     g_string_free(retyping.row, TRUE);
     load->changed_schema = true;
     return done && db_run(db,
-                          SQL(db, "record_declared", "name", sql_text(db, load->target->name), "column",
-                              sql_text(db, column->name)),
+                          SQL(db, "record_declared", "type", sql_text(db, type_spell(type).text), "name",
+                              sql_text(db, load->target->name), "column", sql_text(db, column->name)),
                           err);
+}
+
+static bool count_keys(const struct load *load, int64_t *count, struct error *err)
+{
+    struct db *db = load->db;
+    const struct table *table = load->target->table;
+    struct sql_list columns = {0};
+    bool changes = false;
+    for (char **name = table->key; *name; name++) {
+        const struct column *column = table_find_field(table, *name);
+        sql_add(db, &columns, sql_name(db, column->name));
+        changes |= needs_retyping(load, column);
+    }
+    const char *keys =
+        sql_format(db, "(SELECT DISTINCT %s FROM %s) AS k", sql_join(db, &columns, ", "), load->target->sql);
+    return !changes || db_number(db, SQL(db, "count_rows", "from", keys, "where", "1 = 1"), count, err);
 }
 
 bool retype_apply(struct load *load, struct error *err)
 {
     const struct table *table = load->target->table;
-    bool done = true;
+    int64_t keys_before = 0;
+    int64_t keys_after = 0;
+    bool done = schema_mark(load, err) && count_keys(load, &keys_before, err);
     for (size_t i = 0; i < table->columns->len && done; i++)
         done = !needs_retyping(load, table_column(table, i)) || retype_column(load, table_column(table, i), err);
+    done = done && count_keys(load, &keys_after, err);
+    if (done && keys_after < keys_before) {
+        error_set(err, ERROR_HOLD, "the declared type would make one key of stored keys that differ");
+        return error_hint(err, "correct the stored keys, or take the declaration out of the setting column");
+    }
     if (done && schema_restore_key(load, err))
         return true;
     /* Two stored keys that become one are the table's fault, not the drop's. */

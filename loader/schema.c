@@ -9,6 +9,17 @@
 /* SQL Server takes 1,000. */
 enum { ROWS_IN_AN_INSERT = 500 };
 
+bool schema_mark(struct load *load, struct error *err)
+{
+    return !load->dry_run || load->marked || (load->marked = db_run(load->db, SQL(load->db, "savepoint", NULL), err));
+}
+
+bool schema_undo(struct load *load, struct error *err)
+{
+    g_hash_table_remove_all(load->db->scratch_shapes);
+    return !load->marked || db_run(load->db, SQL(load->db, "rollback_to_savepoint", NULL), err);
+}
+
 bool schema_change(struct load *load, const char *sql, struct error *err)
 {
     load->changed_schema = true;
@@ -166,6 +177,8 @@ bool schema_apply(struct load *load, struct error *err)
 {
     struct db *db = load->db;
     const struct target *target = load->target;
+    if (!schema_mark(load, err))
+        return false;
     if (target->forgotten) {
         load->changed_schema = true;
         if (!db_run(

@@ -46,27 +46,44 @@ static bool refuse_lookalikes(struct load *load, struct error *err)
                          LOOKALIKE, err);
 }
 
-static const char *outranked(const struct load *load, const char *ranking)
-{
-    return SQL(load->db, "outranked", "stage", load->stage, "keys", staged_keys(load, "s"), "ranking", ranking);
-}
-
 static const char *in_order(const struct load *load, const char *value)
 {
-    return sql_in_order(load->db, value, load->plan->columns[load->replication_key]->type);
+    const struct planned_column *column = load->plan->columns[load->replication_key];
+    /* On SQLite an owner may have spelt timestamps in another way than the loader does. */
+    if (column->staged.id == TYPE_DATETIME2 && column->existing && !column->existing->made)
+        return SQL(load->db, "in_order", "value", value);
+    return sql_in_order(load->db, value, column->type);
+}
+
+/* Orders the records of one key, the winner first. */
+static const char *ranking(const struct load *load)
+{
+    if (load->mode == MODE_APPEND)
+        return "s._sdc_position";
+    if (load->replication_key < 0)
+        return "s._sdc_position DESC";
+    const char *value = staged_column(load, "s", (size_t)load->replication_key);
+    return sql_format(load->db, "CASE WHEN %s IS NULL THEN 1 ELSE 0 END, %s DESC, s._sdc_position DESC", value,
+                      in_order(load, value));
 }
 
 static const char *beaten_in_drop(const struct load *load)
 {
     if (load->keys_distinct)
         return NULL;
-    if (load->mode == MODE_APPEND)
-        return outranked(load, "s._sdc_position");
-    if (load->replication_key < 0)
-        return outranked(load, "s._sdc_position DESC");
-    const char *value = staged_column(load, "s", (size_t)load->replication_key);
-    return outranked(load, sql_format(load->db, "CASE WHEN %s IS NULL THEN 1 ELSE 0 END, %s DESC, s._sdc_position DESC",
-                                      value, in_order(load, value)));
+    return SQL(load->db, "outranked", "stage", load->stage, "keys", staged_keys(load, "s"), "ranking", ranking(load));
+}
+
+/* A snapshot confirms every row that it leaves, without rewriting their sequence. */
+static const char *row_is_of_later_drop(const struct load *load)
+{
+    struct db *db = load->db;
+    const char *sequence = sql_number(db, load->sequence);
+    const char *confirmed =
+        catalog_column(load->target, "_sdc_load_id")
+            ? SQL(db, "in_later_snapshot", "sequence", sequence, "name", sql_text(db, load->target->name))
+            : "1 = 0";
+    return sql_format(db, "(t._sdc_sequence > %s OR %s)", sequence, confirmed);
 }
 
 static const char *beaten_by_table(const struct load *load)
@@ -78,7 +95,7 @@ static const char *beaten_by_table(const struct load *load)
         return staged_matched_where(load, "1 = 1");
     bool is_late = load->feed->order == ORDER_NAME && load->sequence < load->target->last_load.newest_sequence &&
                    catalog_column(load->target, "_sdc_sequence");
-    const char *row_is_later = is_late ? sql_format(db, "t._sdc_sequence > %ld", load->sequence) : NULL;
+    const char *row_is_later = is_late ? row_is_of_later_drop(load) : NULL;
     if (load->replication_key < 0)
         return row_is_later ? staged_matched_where(load, row_is_later) : NULL;
     const char *record = in_order(load, staged_value(load, (size_t)load->replication_key));
@@ -88,6 +105,13 @@ static const char *beaten_by_table(const struct load *load)
     if (row_is_later)
         sql_add(db, &reasons, sql_format(db, "(%s = %s AND %s)", record, row, row_is_later));
     return staged_matched_where(load, sql_any(db, &reasons));
+}
+
+const char *winners_so_far(const struct load *load)
+{
+    const char *beaten = beaten_by_table(load);
+    return SQL(load->db, "first_ranked", "stage", load->stage, "keys", staged_keys(load, "s"), "ranking", ranking(load),
+               "where", beaten ? sql_format(load->db, "s._sdc_position NOT IN (%s)", beaten) : "1 = 1");
 }
 
 /* `aside`, if not NULL, is a table that keeps the beaten records. */
@@ -143,7 +167,7 @@ bool winners_select(struct load *load, struct error *err)
 {
     if (!load->staged_rows)
         return true;
-    if (!deletes_fill_bare_records(load, err) || !constraints_check_each(load, err) || !find_repeats(load, err) ||
+    if (!find_repeats(load, err) || !soft_deletes_fill(load, err) || !constraints_check_each(load, err) ||
         !refuse_lookalikes(load, err))
         return false;
     if (constraints_span_records(load))

@@ -45,6 +45,18 @@ static ssize_t size_in_code_page(struct converter *converter, const struct cell 
     return size;
 }
 
+/* Whether a destination that turns text into numbers would spell this text back in another way. */
+static bool changes_as_number(const struct cell *cell, int most_digits)
+{
+    g_autofree char *text = g_strndup(cell->text, cell->size);
+    if (text[strspn(text, "0123456789+-.eE \t\n\r\f\v")])
+        return false;
+    char *end = NULL;
+    g_autofree char *respelt = g_strdup_printf("%.*g", most_digits, g_ascii_strtod(text, &end));
+    bool changes = strcmp(respelt, text) != 0;
+    return end > text && !*g_strchug(end) && changes;
+}
+
 static enum conversion put_text(struct converter *converter, const struct cell *cell, unsigned char **out)
 {
     size_t prefix_size = native_prefix_size(converter->staged);
@@ -57,6 +69,8 @@ static enum conversion put_text(struct converter *converter, const struct cell *
         return CONVERSION_CODE_PAGE;
     if (converter->type.length != TYPE_MAX && length > converter->type.length)
         return CONVERSION_TOO_LONG;
+    if (converter->most_digits && changes_as_number(cell, converter->most_digits))
+        return CONVERSION_INEXACT;
     *out = end;
     return CONVERTED;
 }
@@ -108,7 +122,7 @@ static enum conversion put_number(const struct converter *converter, const struc
         return number->whole_digits + scale > NUMBER_MOST_DIGITS ? CONVERSION_OUT_OF_RANGE : CONVERSION_INEXACT;
     if (scaled > largest_magnitude(converter->type, number->negative))
         return CONVERSION_OUT_OF_RANGE;
-    if (converter->most_digits && (number->scale > 0 || number->whole > INT64_MAX) &&
+    if (converter->most_digits && (number->scale > 0 || number->whole > (uint64_t)INT64_MAX + number->negative) &&
         has_more_digits(scaled, converter->most_digits))
         return CONVERSION_INEXACT;
     struct number rescaled = {

@@ -246,6 +246,12 @@ static void plan_fixed(struct field_plan *plan, const struct column *own, struct
     /* The owner's column is written only if the drop has it, and an identity only if the drop fills it. */
     if (has_value || (own && (own->made || (seen && !own->identity && type.id != TYPE_NONE))))
         add_column(plan, own, type, false);
+    /* Split columns from before the owner fixed its type take no more values, but must still be cleared. */
+    for (size_t i = 1; plan->count && i < plan->field->columns->len; i++) {
+        const struct column *split = plan->field->columns->pdata[i];
+        if (split->is_split)
+            add_column(plan, split, split->type, split->holds_json);
+    }
 }
 
 enum new_columns field_plan_policy(const struct table *table, const struct stage_options *options)
@@ -264,6 +270,18 @@ static enum field_use use_of(const struct plan_context *context, const struct fi
     bool ignored = field_plan_policy(context->table, context->fields->options) == NEW_COLUMNS_IGNORE &&
                    g_strcmp0(field->name, context->table->unstored_field) != 0;
     return ignored ? FIELD_IGNORED : FIELD_LOADED;
+}
+
+static bool is_unstored(const struct field_plan *plan, const struct planned_column *column, const struct table *table,
+                        class_set seen)
+{
+    if (!column->existing)
+        return g_strcmp0(plan->field->name, table->unstored_field) == 0;
+    /* A column that the owner removed comes back only for a value. */
+    for (int class = CLASS_TEXT; column->existing->removed && class < CLASS_COUNT; class ++)
+        if ((seen & CLASS_BIT(class)) && field_plan_route(plan, class) == column - plan->columns)
+            return false;
+    return column->existing->removed;
 }
 
 void field_plan_make(struct field_plan *plan, const struct plan_context *context, size_t number,
@@ -303,7 +321,7 @@ void field_plan_make(struct field_plan *plan, const struct plan_context *context
     for (struct planned_column *column = plan->columns; column < plan->columns + plan->count; column++) {
         bool huge = profile->seen & (CLASS_BIT(CLASS_HUGE_TEXT) | CLASS_BIT(CLASS_HUGE_JSON));
         column->staged = type_staged(column->type, huge || context->has_deletions);
-        column->unstored = !column->existing && g_strcmp0(field->name, table->unstored_field) == 0;
+        column->unstored = is_unstored(plan, column, table, profile->seen);
     }
 }
 
@@ -316,7 +334,8 @@ bool field_plan_equal(const struct field_plan *first, const struct field_plan *s
     for (size_t i = 0; i < first->count; i++)
         if (!type_equal(first->columns[i].type, second->columns[i].type) ||
             !type_equal(first->columns[i].staged, second->columns[i].staged) ||
-            first->columns[i].holds_json != second->columns[i].holds_json)
+            first->columns[i].holds_json != second->columns[i].holds_json ||
+            first->columns[i].unstored != second->columns[i].unstored)
             return false;
     return true;
 }

@@ -219,7 +219,7 @@ static unsigned char *put_fixed(struct encoder *encoder, struct lane *lane, cons
     note(encoder, lane, value.sign, cell);
     if (result == CONVERTED_TO_NULL)
         return put_null(encoder, lane, out);
-    return lane->plan->count ? end : out;
+    return lane->plan->count ? put_nulls(end, lane->plan->columns + 1, lane->plan->count - 1) : out;
 }
 
 static bool is_listed_null(const struct stage_options *options, const struct cell *cell)

@@ -112,6 +112,15 @@ static void measure(struct plan *plan)
             "the columns do not fit SQL Server's 8,060-byte row: declare narrower types with the setting column";
 }
 
+static bool is_number_field(const struct fields *fields, size_t number)
+{
+    const struct field *field = fields->items[number];
+    const char *declared = name_setting(fields->options->column, field->name);
+    if (field->columns->len)
+        return type_is_number(((const struct column *)field->columns->pdata[0])->type);
+    return declared && type_is_number(type_parse(declared));
+}
+
 struct plan *plan_make(const struct table *table, const struct fields *fields, const struct profile *profile)
 {
     struct plan *plan = g_new0(struct plan, 1);
@@ -119,7 +128,7 @@ struct plan *plan_make(const struct table *table, const struct fields *fields, c
     size_t known = fields->count;
     for (size_t i = 0; i < known; i++) {
         class_set seen = profile_of(profile, i)->seen;
-        if ((seen & CLASS_BIT(SIGN_COMMA)) && !(seen & CLASSES_PLAIN_TEXT))
+        if ((seen & CLASS_BIT(SIGN_COMMA)) && (!(seen & CLASSES_PLAIN_TEXT) || is_number_field(fields, i)))
             plan->context.has_decimal_commas = true;
         if ((seen & CLASSES_VALUES) && strcmp(fields->items[i]->name, NAME_DELETED_AT) == 0)
             plan->context.has_deletions = true;
@@ -190,4 +199,16 @@ int plan_find_column(const struct plan *plan, const struct column *column)
         if (plan->columns[i]->existing == column)
             return (int)i;
     return -1;
+}
+
+const struct column *plan_unfilled_column(const struct plan *plan)
+{
+    const struct table *table = plan->context.table;
+    for (size_t i = 0; i < table->columns->len; i++) {
+        const struct column *column = table_column(table, i);
+        if (column->field && !column->nullable && !column->default_sql && !column->identity && !column->generated &&
+            plan_find_column(plan, column) < 0)
+            return column;
+    }
+    return NULL;
 }

@@ -31,6 +31,8 @@ bool plan_check(const struct plan *plan, struct error *err);
 int plan_find_field(const struct plan *plan, const char *field);
 /* The index of the staged column that fills `column`, or -1. */
 int plan_find_column(const struct plan *plan, const struct column *column);
+/* A column that takes neither NULL nor a default, and that the drop lacks; or NULL. */
+const struct column *plan_unfilled_column(const struct plan *plan);
 
 static inline bool plan_adds(const struct planned_column *column)
 {

@@ -12,15 +12,16 @@ struct column {
     char *opaque_type; /* the server's name for a type that `type` only stands in for, such as xml */
     char *collation;
     int code_page;   /* of a varchar; 0 where any character fits */
-    int most_digits; /* of a decimal, where the destination keeps fewer than its type says; else 0 */
+    int most_digits; /* that the destination keeps of whatever looks like a number, where it converts such; else 0 */
     bool nullable;
     bool identity;
     bool generated; /* computed or rowversion: never written */
     char *default_sql;
     char *computed_sql;
 
-    bool made;    /* by the loader, so a drop that lacks it writes NULL */
-    bool evolves; /* it may grow and split */
+    bool made;                /* by the loader, so a drop that lacks it writes NULL */
+    bool evolves;             /* it may grow and split */
+    struct sql_type declared; /* what a setting last made it; the server or the owner may have changed that */
     bool is_split;
     bool holds_json;
     bool removed;      /* the owner dropped it, and its split columns remain */

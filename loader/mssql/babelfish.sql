@@ -26,3 +26,15 @@ FROM pg_catalog.pg_index AS i
 JOIN pg_catalog.pg_attribute AS a ON a.attrelid = i.indexrelid
 JOIN pg_catalog.pg_attribute AS k ON k.attrelid = i.indrelid AND k.attname = a.attname
 WHERE i.indrelid = OBJECT_ID({quoted}) ORDER BY i.indexrelid, a.attnum
+
+-- Its sys.columns, sys.default_constraints, sys.computed_columns and sys.tables each scan the whole database.
+-- name: columns_view
+sys.all_columns
+
+-- name: read_expressions
+IF EXISTS (SELECT 1 FROM pg_catalog.pg_attrdef WHERE adrelid = OBJECT_ID({quoted})) {read_defaults};
+IF EXISTS (SELECT 1 FROM pg_catalog.pg_attrdef WHERE adrelid = OBJECT_ID({quoted})) {read_computed}
+
+-- name: list_table_names
+SELECT CAST(relname AS NVARCHAR(128)) FROM pg_catalog.pg_class
+WHERE relnamespace = SCHEMA_ID({schema_name}) AND relkind = 'r' ORDER BY relname

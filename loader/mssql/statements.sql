@@ -32,6 +32,12 @@ COMMIT TRANSACTION
 -- name: rollback
 IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION
 
+-- name: savepoint
+SAVE TRANSACTION before_drop
+
+-- name: rollback_to_savepoint
+ROLLBACK TRANSACTION before_drop
+
 -- name: count
 COUNT_BIG(*)
 
@@ -106,10 +112,8 @@ SELECT 'column', column_id, CAST(name AS NVARCHAR(128)),
        is_nullable, is_identity, CASE WHEN is_computed = 1 OR generated_always_type <> 0 THEN 1 ELSE 0 END,
        CAST(collation_name AS NVARCHAR(128)),
        CASE WHEN collation_name IS NOT NULL THEN CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS INT) END, 0
-FROM sys.columns WHERE object_id = OBJECT_ID({quoted}) ORDER BY column_id;
-SELECT 'default', parent_column_id, CAST(name AS NVARCHAR(128)), definition
-FROM sys.default_constraints WHERE parent_object_id = OBJECT_ID({quoted});
-SELECT 'computed', column_id, definition FROM sys.computed_columns WHERE object_id = OBJECT_ID({quoted});
+FROM {columns_view} WHERE object_id = OBJECT_ID({quoted}) ORDER BY column_id;
+{read_expressions};
 SELECT 'check', CAST(name AS NVARCHAR(128)), {check_definition}, is_disabled
 FROM sys.check_constraints WHERE parent_object_id = OBJECT_ID({quoted}) ORDER BY name;
 {read_indexes};
@@ -118,7 +122,7 @@ SELECT 'reference', f.object_id, CAST(f.name AS NVARCHAR(128)), f.is_disabled,
        CASE WHEN f.referenced_object_id = OBJECT_ID({quoted}) THEN 1 ELSE 0 END,
        CAST(OBJECT_SCHEMA_NAME(f.parent_object_id) AS NVARCHAR(128)), CAST(OBJECT_NAME(f.parent_object_id) AS NVARCHAR(128)),
        CAST(OBJECT_SCHEMA_NAME(f.referenced_object_id) AS NVARCHAR(128)),
-       CAST(OBJECT_NAME(f.referenced_object_id) AS NVARCHAR(128))
+       CAST(OBJECT_NAME(f.referenced_object_id) AS NVARCHAR(128)), CASE WHEN f.update_referential_action = 1 THEN 1 ELSE 0 END
 FROM sys.foreign_keys AS f
 WHERE f.parent_object_id = OBJECT_ID({quoted}) OR f.referenced_object_id = OBJECT_ID({quoted}) ORDER BY f.name;
 SELECT 'reference column', constraint_object_id, CAST(COL_NAME(parent_object_id, parent_column_id) AS NVARCHAR(128)),
@@ -126,6 +130,20 @@ SELECT 'reference column', constraint_object_id, CAST(COL_NAME(parent_object_id,
 FROM sys.foreign_key_columns
 WHERE parent_object_id = OBJECT_ID({quoted}) OR referenced_object_id = OBJECT_ID({quoted})
 ORDER BY constraint_object_id, constraint_column_id
+
+-- name: columns_view
+sys.columns
+
+-- name: read_expressions
+{read_defaults};
+{read_computed}
+
+-- name: read_defaults
+SELECT 'default', parent_column_id, CAST(name AS NVARCHAR(128)), definition
+FROM sys.default_constraints WHERE parent_object_id = OBJECT_ID({quoted})
+
+-- name: read_computed
+SELECT 'computed', column_id, definition FROM sys.computed_columns WHERE object_id = OBJECT_ID({quoted})
 
 -- name: read_indexes
 SELECT 'index', index_id, CAST(name AS NVARCHAR(128)), CASE WHEN is_unique = 1 AND is_disabled = 0 THEN 1 ELSE 0 END,

@@ -42,7 +42,7 @@ VALUES {rows}
 UPDATE {schema}._sdc_columns SET data_type = {type} WHERE table_name = {name} AND column_name = {column}
 
 -- name: record_declared
-UPDATE {schema}._sdc_columns SET kind = 'declared' WHERE table_name = {name} AND column_name = {column}
+UPDATE {schema}._sdc_columns SET kind = 'declared', data_type = {type} WHERE table_name = {name} AND column_name = {column}
 
 -- name: record_key
 DELETE FROM {schema}._sdc_primary_keys WHERE table_name = {name};
@@ -148,21 +148,25 @@ INSERT INTO {table} ({columns})
 SELECT {values}
 FROM {from} WHERE {where}
 
+-- SQL Server takes a literal beyond INT for a decimal, and would keep the quotient's fraction.
 -- name: member_name
-(SELECT m.c2 FROM {members} AS m WHERE m.c1 = s._sdc_position / {span})
+(SELECT m.c2 FROM {members} AS m WHERE m.c1 = s._sdc_position / CAST({span} AS BIGINT))
 
 -- name: staying_rows
 (SELECT t.* FROM {table} AS t LEFT JOIN {stage} AS s ON {match} WHERE s._sdc_position IS NULL)
 
--- Finds, for each record that only marks a deletion, the last whole record before it with its key.
--- name: last_whole_records
-(SELECT p._sdc_bare, w.* FROM (
-    SELECT b._sdc_position AS _sdc_bare, MAX(w._sdc_position) AS _sdc_whole
-    FROM {bare} AS m JOIN {stage} AS b ON b._sdc_position = m.c1
-    JOIN {stage} AS w ON {same_key} AND w._sdc_position < b._sdc_position
-    LEFT JOIN {bare} AS o ON o.c1 = w._sdc_position
-    WHERE o.c1 IS NULL GROUP BY b._sdc_position
-) AS p JOIN {stage} AS w ON w._sdc_position = p._sdc_whole)
+-- name: in_later_snapshot
+t._sdc_load_id <= (SELECT MAX(l.load_id) FROM {schema}._sdc_loads AS l
+                   WHERE l.table_name = {name} AND l.status = 'loaded' AND l.load_mode = 'overwrite' AND l.newest_sequence > {sequence})
+
+-- name: giving_up_values
+(SELECT s.* FROM {source} AS s JOIN {holders} AS t ON {match} JOIN {takers} AS n ON {same_values}
+ WHERE n._sdc_position <> s._sdc_position)
+
+-- name: first_ranked
+(SELECT * FROM (
+    SELECT s.*, ROW_NUMBER() OVER (PARTITION BY {keys} ORDER BY {ranking}) AS _sdc_rank FROM {stage} AS s WHERE {where}
+) AS r WHERE _sdc_rank = 1)
 
 -- name: step_end
 SELECT MAX(_sdc_position) FROM (
@@ -186,3 +190,8 @@ SELECT DISTINCT {exact} FROM {table} AS t WHERE {column} IS NOT NULL
 
 -- name: ledger_column
 {column} {type} NULL
+
+-- These two are for a destination that checks unique indexes row by row, and foreign keys only at the commit.
+-- name: stand_in
+
+-- name: has_broken_references

@@ -88,6 +88,20 @@ char *sqlite_ddl_checks(const char *create_table)
     return g_strdup_printf("[%s]", list->str);
 }
 
+char *sqlite_ddl_computed(const char *create_table, const char *column)
+{
+    struct token first = first_in_body(create_table);
+    for (struct token token = first; in_body(token); token = next_token(token.end)) {
+        if (*token.start == ',')
+            first = next_token(token.end);
+        g_autofree char *name = IS(token, "AS") ? inside(first) : NULL;
+        struct token expression = next_token(token.end);
+        if (name && strcmp(name, column) == 0)
+            return g_strndup(expression.start, (size_t)(expression.end - expression.start));
+    }
+    return NULL;
+}
+
 static bool lists_columns(struct token list, const char *columns)
 {
     g_autoptr(GString) found = g_string_new(NULL);

@@ -20,6 +20,12 @@ static char *checks(sqlite3_context *context, sqlite3_value **arguments)
     return sqlite_ddl_checks(text_of(arguments[0]));
 }
 
+static char *computed(sqlite3_context *context, sqlite3_value **arguments)
+{
+    (void)context;
+    return sqlite_ddl_computed(text_of(arguments[0]), text_of(arguments[1]));
+}
+
 static char *constraint_name(sqlite3_context *context, sqlite3_value **arguments)
 {
     (void)context;
@@ -60,6 +66,24 @@ static char *declared_type(sqlite3_context *context, sqlite3_value **arguments)
     while (!strstr(name, BY_FRAGMENT[i][0]))
         i++;
     return g_strdup(BY_FRAGMENT[i][1]);
+}
+
+/* Whether a column of this declared type turns text that looks like a number into one. */
+static char *makes_numbers(sqlite3_context *context, sqlite3_value **arguments)
+{
+    (void)context;
+    g_autofree char *name = g_ascii_strup(text_of(arguments[0]), -1);
+    bool keeps = !*name || strstr(name, "CHAR") || strstr(name, "CLOB") || strstr(name, "TEXT") || strstr(name, "BLOB");
+    return g_strdup(strstr(name, "INT") || !keeps ? "1" : "0");
+}
+
+static char *has_broken_references(sqlite3_context *context, sqlite3_value **arguments)
+{
+    (void)arguments;
+    int broken = 0;
+    int unused = 0;
+    sqlite3_db_status(sqlite3_context_db_handle(context), SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &unused, 0);
+    return g_strdup(broken ? "1" : "0");
 }
 
 /* SQLite would spell a double with 15 digits, which may be another number. */
@@ -110,6 +134,9 @@ static const struct function {
     char *(*compute)(sqlite3_context *context, sqlite3_value **arguments);
 } FUNCTIONS[] = {
     {"sdc_checks", 1, checks},
+    {"sdc_computed", 2, computed},
+    {"sdc_makes_numbers", 1, makes_numbers},
+    {"sdc_has_broken_references", 0, has_broken_references},
     {"sdc_constraint_name", 3, constraint_name},
     {"sdc_index_filter", 1, index_filter},
     {"sdc_collation", 2, collation},

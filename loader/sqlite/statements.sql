@@ -32,6 +32,12 @@ COMMIT
 -- name: rollback
 ROLLBACK
 
+-- name: savepoint
+SAVEPOINT before_drop
+
+-- name: rollback_to_savepoint
+ROLLBACK TO before_drop
+
 -- name: count
 COUNT(*)
 
@@ -92,13 +98,15 @@ CREATE TABLE _sdc_columns (
     kind TEXT NOT NULL
 )
 
--- A column with a declared type keeps only 15 digits of a decimal. A rowid key has no index, so one is made up for it.
+-- A column with numeric affinity keeps only 15 digits of a decimal. A rowid key has no index, so one is made up for it.
 -- name: read_catalog
 SELECT 'column', cid, name, sdc_type(type), NULL, NULL, NULL, NOT "notnull" AND pk = 0,
        pk = 1 AND upper(type) = 'INTEGER' AND NOT EXISTS (SELECT 1 FROM pragma_index_list({name}) WHERE origin = 'pk'),
-       hidden <> 0, sdc_collation({name}, name), 0, CASE WHEN type = '' THEN 0 ELSE 15 END
+       hidden <> 0, sdc_collation({name}, name), 0, sdc_makes_numbers(type) * 15
 FROM pragma_table_xinfo({name}, 'main');
 SELECT 'default', cid, 'its default', dflt_value FROM pragma_table_xinfo({name}, 'main') WHERE dflt_value IS NOT NULL;
+SELECT 'computed', c.cid, sdc_computed(m.sql, c.name) FROM sqlite_master AS m, pragma_table_xinfo({name}, 'main') AS c
+WHERE m.type = 'table' AND m.name = {name} COLLATE NOCASE AND c.hidden > 1;
 SELECT 'check', c.value ->> 'name', c.value ->> 'definition', 0
 FROM sqlite_master AS m, json_each(sdc_checks(m.sql)) AS c WHERE m.type = 'table' AND m.name = {name} COLLATE NOCASE;
 SELECT 'index', -1, 'the primary key', 1, 1, 0, NULL FROM pragma_table_info({name}, 'main') WHERE pk = 1;
@@ -114,7 +122,8 @@ SELECT 'index column', i.seq, c.cid, c.seqno + 1, c.coll
 FROM pragma_index_list({name}, 'main') AS i, pragma_index_xinfo(i.name) AS c
 WHERE i.origin <> 'pk' AND c.key AND c.cid >= 0 ORDER BY i.seq, c.seqno;
 SELECT 'reference', m.rowid * 10000 + f.id, sdc_constraint_name(m.sql, 'FOREIGN KEY', group_concat(f."from", ', ')), 0,
-       m.name = {name} COLLATE NOCASE, f."table" = {name} COLLATE NOCASE, 'main', m.name, 'main', f."table"
+       m.name = {name} COLLATE NOCASE, f."table" = {name} COLLATE NOCASE, 'main', m.name, 'main', f."table",
+       f.on_update = 'CASCADE'
 FROM {references} GROUP BY m.rowid, f.id;
 SELECT 'reference column', m.rowid * 10000 + f.id, f."from",
        coalesce(f."to", (SELECT name FROM pragma_table_info(f."table") WHERE pk = f.seq + 1))
@@ -227,7 +236,14 @@ sdc_in_order({value})
 {a} IS NOT NULL
 
 -- name: at_least_digits
-abs(CAST({column} AS REAL)) >= 1{zeros}.0
+CASE WHEN typeof({column}) = 'text' THEN instr(ltrim({column}, '-') || '.', '.') > length('1{zeros}')
+     ELSE abs(CAST({column} AS REAL)) >= 1{zeros}.0 END
 
 -- name: bytes
 x'{hex}'
+
+-- name: stand_in
+randomblob(16)
+
+-- name: has_broken_references
+SELECT sdc_has_broken_references()

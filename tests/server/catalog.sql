@@ -78,7 +78,9 @@ CREATE VIEW shown.foreign_keys AS
 SELECT name, id AS object_id, table_id AS parent_object_id, parent AS referenced_object_id, disabled AS is_disabled,
        NOT trusted AS is_not_trusted,
        coalesce(array_position(ARRAY['CASCADE', 'SET NULL', 'SET DEFAULT'], actions ->> 'DELETE'), 0)
-           AS delete_referential_action
+           AS delete_referential_action,
+       coalesce(array_position(ARRAY['CASCADE', 'SET NULL', 'SET DEFAULT'], actions ->> 'UPDATE'), 0)
+           AS update_referential_action
 FROM sys.rule_rows WHERE kind = 'FOREIGN KEY';
 
 CREATE VIEW shown.foreign_key_columns AS

@@ -129,6 +129,8 @@ class Translator(Queries):
             if branch.kind == "insert":
                 columns, names = self._inserted_columns(target, branch.names, len(branch.row))
                 cells = [self._cell(tree, column, scope) for tree, column in zip(branch.row, columns)]
+                # PostgreSQL wants one collation for the whole list, but does not look inside a subquery.
+                cells = [f"(SELECT {cell})" if "COLLATE" in cell else cell for cell in cells]
                 action, plan.fills = f"INSERT {names} VALUES ({', '.join(cells)})", target.table
             elif branch.kind == "update":
                 cells = self._assignments(branch.assignments, target, scope)

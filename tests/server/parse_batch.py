@@ -49,8 +49,9 @@ class BatchParser(DdlParser):
 
     def _end_transaction(self):
         kind = self.tokens[self.at - 1].key.lower()
-        self.accept_any("TRAN", "TRANSACTION", "WORK")
-        return node(kind)
+        named = self.accept_any("TRAN", "TRANSACTION") and kind != "commit" and self.sees_name()
+        self.accept("WORK")
+        return node("savepoint", verb=kind, name=self.name()) if named else node(kind)
 
     def _declare(self):
         def variable():
@@ -184,6 +185,7 @@ STATEMENTS = {
     "INSERT": BatchParser._insert,
     "MERGE": BatchParser._merge,
     "ROLLBACK": BatchParser._end_transaction,
+    "SAVE": BatchParser._end_transaction,
     "SET": BatchParser._set,
     "TRUNCATE": BatchParser._truncate,
     "UPDATE": BatchParser._update,

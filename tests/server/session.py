@@ -280,3 +280,10 @@ class Session:
             raise SqlError(3903, "The ROLLBACK TRANSACTION request has no corresponding BEGIN TRANSACTION.")
         self._end_transaction(replies.ROLLBACK, reply)
         self._done(reply)
+
+    def _run_savepoint(self, statement, reply):
+        if not self.depth:
+            raise SqlError(628 if statement.verb == "save" else 3903, "There is no active transaction.")
+        name = f"named_{statement.name.encode().hex()}"
+        self.db.control(f"SAVEPOINT {name}" if statement.verb == "save" else f"ROLLBACK TO {name}")
+        self._done(reply)
