@@ -49,23 +49,37 @@ static DBPROCESS *open_process(const struct address *address, const struct desti
     return process;
 }
 
+/* The server took the connection and said nothing of why the login failed. */
+static void explain_silence(const struct address *address, const struct destination *destination, struct error *err)
+{
+    bool tls_is_sound = destination->tls != TLS_OFF && tls_probe(address, destination, err);
+    if (err->kind == ERROR_REFUSED)
+        return;
+    if (!*address->user)
+        error_hint(err, "a URL with no user logs in with Kerberos: run kinit, and name the host as its SPN does");
+    else if (destination->tls == TLS_OFF)
+        error_hint(err, "the server may insist on TLS: see the setting tls");
+    else if (!address->port)
+        error_hint(err, "give the instance's port in the URL, and any fault in TLS can be named");
+    else if (tls_is_sound && strstr(mssql_library_version(), "v1.3.17"))
+        error_hint(err, "if this is Azure SQL: FreeTDS 1.3.17 cannot follow its redirect, so set the server's "
+                        "connection policy to Proxy, or use FreeTDS 1.3.18 or later");
+}
+
 static void explain(struct session *session, const struct address *address, struct error *err)
 {
-    const struct destination *destination = session->db.destination;
+    int number = session->fault_number;
     messages_fail(session, err);
     if (err->kind == ERROR_REFUSED)
         error_hint(err, "check the user, the password and the database");
-    if (err->kind != ERROR_UNREACHABLE || session->fault.kind == ERROR_UNREACHABLE)
+    if (err->kind != ERROR_UNREACHABLE || session->fault_is_servers)
         return;
-    if (session->fault_number == SYBECONN || session->fault_number == SYBEUHST) {
+    if (number == SYBECONN && !address->port)
+        error_hint(err, "check the host, the instance, and that SQL Server Browser answers on UDP port 1434");
+    else if (number == SYBECONN || number == SYBEUHST)
         error_hint(err, "check the host, the port and any firewall");
-    } else if (destination->tls == TLS_OFF) {
-        error_hint(err, "the server may insist on TLS: see the setting tls");
-    } else if (tls_probe(address, destination, err) && strstr(mssql_library_version(), "v1.3.17")) {
-        error_hint(err,
-                   "if this is Azure SQL: FreeTDS 1.3.17 cannot follow its redirect, so set the server's connection "
-                   "policy to Proxy, or use FreeTDS 1.3.18 or later");
-    }
+    else
+        explain_silence(address, session->db.destination, err);
 }
 
 bool login_open(struct session *session, const struct address *address, struct error *err)

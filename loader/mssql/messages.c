@@ -23,9 +23,10 @@ static bool is_among(int number, const int *numbers)
 
 static enum error_kind kind_of_server_error(int number, bool logged_in)
 {
-    /* Deadlock, lock timeout, a database in recovery, and Azure's transient errors. */
-    static const int PASSING[] = {1205,  1222,  615,   922,   926,   4221,  6005,  10928, 10929,
-                                  10936, 18401, 40197, 40501, 40613, 49918, 49919, 49920, 0};
+    /* Deadlocks, waits for locks or memory, a killed session, recovery, failover, and Azure's transient errors. */
+    static const int PASSING[] = {1205,  1222,  1204,  8645,  596,   615,   921,   922,   926,   976,
+                                  983,   4221,  6005,  17142, 18401, 10928, 10929, 10936, 40143, 40197,
+                                  40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920, 0};
     /* Constraints, triggers that roll back, and values that do not fit or convert. */
     static const int DATA[] = {220,  232,  241,  242,  245,  511,  515,  547,  1505, 1946, 2601, 2627, 2628,
                                3609, 8114, 8115, 8134, 8152, 9400, 9401, 9402, 9420, 9436, 9455, 0};
@@ -45,6 +46,7 @@ static int on_server_message(DBPROCESS *process, DBINT number, int state, int se
     struct session *session = session_of(process);
     if (session && severity > HIGHEST_NOTICE_SEVERITY && !session->fault.kind) {
         session->fault_number = number;
+        session->fault_is_servers = true;
         error_set(&session->fault, kind_of_server_error(number, session->process), "server error %d: %s", number, text);
     }
     return 0;
@@ -113,6 +115,7 @@ void messages_attach(struct session *session)
 void messages_reset(struct session *session)
 {
     session->fault.kind = ERROR_NONE;
+    session->fault_is_servers = false;
     session->silent_since_us = 0;
 }
 

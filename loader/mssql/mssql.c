@@ -1,12 +1,12 @@
 #include "loader/mssql/mssql.h"
 
-#include "common/stop.h"
+#include "common/files.h"
 #include "loader/mssql/session.h"
 #include "loader/sql.h"
 
-#include <errno.h>
-#include <poll.h>
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 enum { TLS_APPLICATION_DATA = 0x17 };
 
@@ -65,20 +65,33 @@ static bool run(struct db *db, const char *sql, db_row_reader *reader, void *con
     return (send_batch(session, sql) && read_reply(session, reader, context)) || messages_fail(session, err);
 }
 
-/* FreeTDS goes on in clear text if the server, or someone in between, asks to encrypt only the login. */
+/* Catches the bytes that FreeTDS writes for a short batch, by standing in for its socket. Gives their count, or -1. */
+static ssize_t catch_batch(struct session *session, const char *sql, unsigned char *bytes, size_t room)
+{
+    int fd = dbiowdesc(session->process);
+    int pair[2];
+    auto_fd real = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (real < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) != 0)
+        return -1;
+    auto_fd stand_in = pair[0];
+    auto_fd catcher = pair[1];
+    bool sent = dup2(stand_in, fd) >= 0 && send_batch(session, sql);
+    return !dbdead(session->process) && dup2(real, fd) >= 0 && sent ? read(catcher, bytes, room) : -1;
+}
+
+/* FreeTDS goes on in clear text if the server, or someone in between, asks to encrypt only the login. It cannot be
+ * asked whether it did, and a reply can be dressed up as TLS; so this looks at what it writes. */
 static bool check_still_encrypted(struct session *session, struct error *err)
 {
-    struct pollfd socket = {dbiordesc(session->process), POLLIN, 0};
-    unsigned char first = 0;
-    if (!send_batch(session, "SELECT 1"))
-        return messages_fail(session, err);
-    if (poll(&socket, 1, (int)session->db.destination->connect_timeout_ms) <= 0 ||
-        recv(socket.fd, &first, 1, MSG_PEEK) != 1)
-        return stop_check(err) && error_set(err, ERROR_UNREACHABLE, "the server did not answer after the login");
-    if (first == TLS_APPLICATION_DATA)
-        return read_reply(session, NULL, NULL) || messages_fail(session, err);
-    error_set(err, ERROR_REFUSED, "the server went on in clear text after the login");
-    return error_hint(err, "turn on Force Encryption there, and look for a proxy in between");
+    unsigned char bytes[1024];
+    ssize_t size = catch_batch(session, "SELECT 1", bytes, sizeof bytes);
+    if (size > 0 && bytes[0] != TLS_APPLICATION_DATA) {
+        error_set(err, ERROR_REFUSED, "the server went on in clear text after the login");
+        return error_hint(err, "turn on Force Encryption there, and look for a proxy in between");
+    }
+    if (size <= 0 || send(dbiowdesc(session->process), bytes, (size_t)size, MSG_NOSIGNAL) != size)
+        return error_set(err, ERROR_UNREACHABLE, "the connection was lost after the login");
+    return read_reply(session, NULL, NULL) || messages_fail(session, err);
 }
 
 static void read_server_facts(void *context, const char *const *cells, size_t count)

@@ -11,6 +11,7 @@ struct session {
     DBPROCESS *process;
     struct error fault; /* the first that db-lib or the server reported since the last call began */
     int fault_number;
+    bool fault_is_servers;
     int64_t silent_since_us; /* 0 until a wait has lasted a second */
     struct bulk *bulk;
 };

@@ -11,6 +11,7 @@ RPC, TRANSACTION_MANAGER = 0x03, 0x0E
 CLIENT_PACKETS = (BATCH, RPC, ATTENTION, BULK, TRANSACTION_MANAGER, LOGIN, PRELOGIN)
 HEADER = struct.Struct(">BBHHBx")
 LAST_PACKET = 1
+LIKE_TLS = 0x17  # the first byte of a TLS record, which FreeTDS takes as a reply's type too
 
 
 class Closed(Exception):
@@ -20,7 +21,7 @@ class Closed(Exception):
 class Channel:
     def __init__(self, connection, spid):
         self.socket, self.spid = connection, spid
-        self.packet_size = 4096
+        self.packet_size, self.reply_kind = 4096, REPLY
         self._tls = None
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
 
@@ -76,8 +77,8 @@ class Channel:
             raise Closed
         return self.read_rest(packet)
 
-    def send(self, message, kind=REPLY):
-        room = self.packet_size - HEADER.size
+    def send(self, message, kind=None):
+        kind, room = kind or self.reply_kind, self.packet_size - HEADER.size
         for number, start in enumerate(range(0, len(message), room), 1):
             body = message[start:start + room]
             packet = HEADER.pack(kind, start + room >= len(message), HEADER.size + len(body), self.spid, number % 256)

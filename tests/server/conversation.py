@@ -48,7 +48,10 @@ class Conversation:
 
     def _log_in(self):
         server, reply = self.server, Reply()
-        login = read_login(self.channel, server.tls_context, server.tls == "login-only")
+        login = read_login(self.channel, server.tls_context, server.tls.startswith("login-only"))
+        server.logins.append(login)
+        if server.tls == "login-only-disguised":
+            self.channel.reply_kind = packets.LIKE_TLS
         if errors := self._login_errors(login):
             for error in errors[:-1]:
                 reply.message(*error)

@@ -8,7 +8,7 @@ import threading
 from .catalog import DATABASE
 from .conversation import Conversation
 
-TLS_MODES = ("offer", "none", "login-only", "wrong-name")
+TLS_MODES = ("offer", "none", "login-only", "login-only-disguised", "wrong-name")
 PASSWORD = secrets.token_hex(12)  # one for all servers, so that a redirected login works
 
 
@@ -35,7 +35,7 @@ class TdsServer:
         self.postgres, self.tls = postgres, tls
         self.bytes_per_second, self.redirect_to = bytes_per_second, redirect_to
         self.tls_context = certificates.context(tls == "wrong-name") if certificates and tls != "none" else None
-        self.batches, self.bulk_rows, self.login_errors = [], 0, []
+        self.batches, self.bulk_rows, self.login_errors, self.logins = [], 0, [], []
         self._lock = threading.Lock()
         self._conversations = {}
         self.fault = None

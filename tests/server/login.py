@@ -19,6 +19,8 @@ class Login:
     database: str
     packet_size: int
     odbc: bool
+    server: str
+    integrated: bytes  # the first token of a domain or Kerberos login
 
 
 def _wanted_encryption(message):
@@ -46,12 +48,15 @@ def _parse_login(message):
         start, characters = struct.unpack_from("<HH", message, at)
         return message[start:start + 2 * characters]
 
+    token_start, token_size = struct.unpack_from("<HH", message, 78)
     return Login(
         user=from_utf16(field(40)),
         password=from_utf16(field(44).translate(UNSCRAMBLE)),
         database=from_utf16(field(68)),
         packet_size=min(max(struct.unpack_from("<I", message, 8)[0] or 4096, 512), 32767),
         odbc=bool(message[25] & ODBC_FLAG),
+        server=from_utf16(field(52)),
+        integrated=message[token_start:token_start + token_size],
     )
 
 
