@@ -107,9 +107,8 @@ bool files_copy_all(int from, int to)
     return size == 0;
 }
 
-bool files_replace_at(int folder, const char *name, const char *text, mode_t mode, struct error *err)
+static bool replace(int folder, const char *draft, const char *name, const char *text, mode_t mode, struct error *err)
 {
-    g_autofree char *draft = g_strdup_printf(".dropload-%08x%08x.tmp", g_random_int(), g_random_int());
     auto_fd fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd >= 0 && files_write_all(fd, text, strlen(text)) && fsync(fd) == 0 &&
         renameat(folder, draft, folder, name) == 0 && fsync(folder) == 0)
@@ -119,13 +118,21 @@ bool files_replace_at(int folder, const char *name, const char *text, mode_t mod
     return false;
 }
 
+bool files_replace_at(int folder, const char *name, const char *text, mode_t mode, struct error *err)
+{
+    static const char DRAFT[] = ".dropload-draft.tmp"; /* always the same, so that one left by a crash goes */
+    unlinkat(folder, DRAFT, 0);
+    return replace(folder, DRAFT, name, text, mode, err);
+}
+
 bool files_replace(const char *path, const char *text, struct error *err)
 {
     g_autofree char *parent = g_path_get_dirname(path);
     auto_fd folder = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return error_from_errno(err, "cannot write %s", path);
-    return files_replace_at(folder, files_base_name(path), text, 0666, err);
+    g_autofree char *draft = g_strdup_printf(".dropload-%08x%08x.tmp", g_random_int(), g_random_int());
+    return replace(folder, draft, files_base_name(path), text, 0666, err);
 }
 
 int files_open_scratch(struct error *err)

@@ -37,8 +37,10 @@ char *files_read_beneath(int root, const char *path, size_t limit);
 bool files_write_all(int fd, const void *bytes, size_t size);
 /* Copies from the current offset of `from` to its end. */
 bool files_copy_all(int from, int to);
-/* Writes `text` as `name` in `folder`, all or nothing: write, fsync, rename, fsync the folder. */
+/* Writes `text` as `name` in `folder`, all or nothing: write, fsync, rename, fsync the folder.
+ * The caller must be the folder's only writer, as under the zone's lock. */
 bool files_replace_at(int folder, const char *name, const char *text, mode_t mode, struct error *err);
+/* The same for a path whose folder others may write to. */
 bool files_replace(const char *path, const char *text, struct error *err);
 /* A private file in $TMPDIR that has no name, so nothing outlives the process. */
 int files_open_scratch(struct error *err);

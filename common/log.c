@@ -10,9 +10,9 @@
 
 static struct {
     pthread_mutex_t lock;
-    enum log_level lowest;
-    enum log_format format;
-    bool timestamps;
+    _Atomic enum log_level lowest; /* a reload changes these while workers log */
+    _Atomic enum log_format format;
+    _Atomic bool timestamps;
     bool status_shown;
 } logger = {.lock = PTHREAD_MUTEX_INITIALIZER, .lowest = LOG_INFO};
 

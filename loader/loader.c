@@ -149,12 +149,21 @@ static bool check_table_name(const char *table, struct error *err)
     return error_hint(err, "rename the file, or set table");
 }
 
+/* Whether it is the very delivery that `earlier` judged, left in the inbox by a crash or by another watcher. */
+static bool was_left_behind(const struct load *load, const struct entry *earlier)
+{
+    return load->drop->watched && g_strcmp0(earlier->sha256, load->entry.sha256) == 0 &&
+           drop_part(load->drop, 0)->stamp.changed_ns / 1000000 <= earlier->finished_us / 1000;
+}
+
 static bool is_recorded_already(struct load *load, bool *recorded, struct error *err)
 {
+    enum status status = load->outcome->status;
     struct entry latest;
     if (!ledger_find(load->db, load->request->table, NULL, "path_sha256", load->entry.path_sha256, &latest, err))
         return false;
-    *recorded = load->outcome->status == STATUS_HELD && g_strcmp0(latest.status, STATUS_NAMES[STATUS_HELD]) == 0 &&
+    *recorded = g_strcmp0(latest.status, STATUS_NAMES[status]) == 0 &&
+                (status == STATUS_HELD || was_left_behind(load, &latest)) &&
                 g_strcmp0(latest.reason, db_keep(load->db, error_describe(&load->outcome->error))) == 0;
     return true;
 }
@@ -166,7 +175,7 @@ static bool start_over(struct load *load, struct group *group, struct error *err
     g_clear_pointer(&load->outcome->statements, g_ptr_array_unref);
     load->locked = false;
     if (!load->db->failed && !load->stage_is_shared)
-        return loader->dry_run || db_rollback(load->db, err);
+        return loader->dry_run ? schema_undo(load, err) : db_rollback(load->db, err);
     /* The load's text is kept by the old connection, and is still needed. */
     GPtrArray *kept = g_ptr_array_ref(load->db->kept);
     loader_disconnect(loader);
@@ -174,6 +183,15 @@ static bool start_over(struct load *load, struct group *group, struct error *err
     g_clear_pointer(&group->borrowed_text, g_ptr_array_unref);
     group->borrowed_text = kept;
     return load->db;
+}
+
+static bool write_refusal(struct load *load, struct error *err)
+{
+    enum status status = load->outcome->status;
+    return history_record(load, status, err) &&
+           (status != STATUS_FAILED ||
+            rejects_store(&load->rejects, load->db, load->request->table, load->entry.load_id, REJECTS_OF_A_FAILED_DROP,
+                          POSITION_BEFORE_ALL, err));
 }
 
 /* Records a failed or held drop in a transaction of its own. */
@@ -192,14 +210,11 @@ static bool record_refusal(struct load *load, struct group *group, enum status s
     outcome->status = status;
     load->entry.load_id = 0;
     bool recorded = false;
-    if (!start_over(load, group, err) || load->dry_run)
-        return load->db;
-    struct db *db = load->db;
-    return db_lock(db, load->request->table, err) && is_recorded_already(load, &recorded, err) &&
-           (recorded || history_record(load, status, err)) &&
-           (status != STATUS_FAILED || rejects_store(&load->rejects, db, load->request->table, load->entry.load_id,
-                                                     REJECTS_OF_A_FAILED_DROP, POSITION_BEFORE_ALL, err)) &&
-           commit(group, 1, err);
+    if (!start_over(load, group, err))
+        return false;
+    return load->dry_run ||
+           (db_lock(load->db, load->request->table, err) && is_recorded_already(load, &recorded, err) &&
+            (recorded || write_refusal(load, err)) && commit(group, 1, err));
 }
 
 static bool refuse(struct load *load, struct group *group, struct error *err)

@@ -95,17 +95,25 @@ static bool balance(struct load *load, struct error *err)
                      counts->read);
 }
 
+/* What goes wrong in the owner's SQL is never the drop's fault. */
+static bool run_after_sql(const struct load *load, struct error *err)
+{
+    if (!load->feed->after_sql || load->dry_run || db_run(load->db, load->feed->after_sql, err))
+        return true;
+    err->kind = err->kind == ERROR_DATA ? ERROR_HOLD : err->kind;
+    return error_prefix(err, "after_sql");
+}
+
 static bool check_and_apply(struct load *load, struct error *err)
 {
-    const char *after_sql = load->feed->after_sql && !load->dry_run ? load->feed->after_sql : "";
     if (load->resumes)
         steps_restore_counts(load);
     return stage_report(&load->job, &load->staging, &load->outcome->left_out_column, err) && schema_apply(load, err) &&
            skip_committed_steps(load, err) && winners_select(load, err) && guard_shrinking(load, err) &&
            rejects_fetch(&load->rejects, &load->job, SIZE_MAX, err) &&
            (load->resumes || history_record(load, STATUS_PARTIAL, err)) && /* for its load_id */
-           record_rejects(load, err) && steps_apply(load, err) && db_run(load->db, after_sql, err) &&
-           balance(load, err) && history_record(load, STATUS_LOADED, err);
+           record_rejects(load, err) && steps_apply(load, err) && run_after_sql(load, err) &&
+           constraints_confirm(load, err) && balance(load, err) && history_record(load, STATUS_LOADED, err);
 }
 
 bool transaction_run(struct load *load, struct error *err)
