@@ -17,6 +17,7 @@ struct command {
     bool uses_destination;
     enum exit_status (*run)(const struct invocation *invocation);
     const char *summary;
+    char *own_flags[5]; /* those that mean nothing to most commands */
 };
 
 /* It ends with a NULL name. */

@@ -157,6 +157,8 @@ static void check_transport(struct examination *exam)
 
 static const char *usual_fix(const struct error *err, bool is_server, bool connected)
 {
+    if (err->kind == ERROR_STOPPED)
+        return "run it again; --verbose shows which statement takes the time";
     if (!is_server)
         return "let this user read and write the file, which must be an SQLite database";
     if (!connected)

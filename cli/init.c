@@ -61,7 +61,7 @@ static void suggest_key(GString *out, const char *table, const struct key_search
         size_t stem = strlen(name) - MIN(strlen(name), strlen("_id"));
         bool names_the_table =
             g_str_has_suffix(name, "_id") && strncmp(name, table, stem) == 0 && strlen(table) <= stem + 2;
-        if (search->values[i] && (strcmp(name, "id") == 0 || names_the_table)) {
+        if (search->values[i] && search->rows > 1 && (strcmp(name, "id") == 0 || names_the_table)) {
             g_string_append_printf(
                 out,
                 "# %s differs in all %zu sampled records. A later record with its value replaces the row.\nkey = %s\n",
@@ -158,6 +158,16 @@ static void describe_feed(GString *out, const struct task *task, const GPtrArray
     offline_release(&offline);
 }
 
+/* The samples were read with these, so the feeds need them too. */
+static void describe_flags(GString *out, const GArray *flags)
+{
+    for (size_t i = 0; i < flags->len; i++) {
+        const struct assignment *flag = &g_array_index(flags, struct assignment, i);
+        if (flag->setting->group <= GROUP_ARRIVING)
+            g_string_append_printf(out, "%s = %s\n", flag->setting->name, flag->value);
+    }
+}
+
 enum exit_status command_init(const struct invocation *invocation)
 {
     struct error err = {0};
@@ -173,6 +183,7 @@ enum exit_status command_init(const struct invocation *invocation)
         g_string_new("# Settings for dropload. `dropload --help` explains each; `dropload check` tries them.\n"
                      "[dropload]\n#to = mssql://USER@HOST:1433/DATABASE\n#password_file = /etc/dropload/password\n"
                      "#inbox = /srv/sftp/inbox\n");
+    describe_flags(out, invocation->flags);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < tasks->len; i++) {
         const struct task *task = tasks->pdata[i];

@@ -63,11 +63,24 @@ static const struct command *find_command(const char *name, struct error *err)
     return NULL;
 }
 
+/* Ignoring `load --file GLOB`, say, would load more than was meant. */
+static bool check_flags(const struct command *command, const GArray *flags, struct error *err)
+{
+    for (size_t i = 0; i < flags->len; i++) {
+        const char *name = g_array_index(flags, struct assignment, i).setting->name;
+        for (const struct command *other = COMMANDS; other->name; other++)
+            if (text_listed(other->own_flags, name) && !text_listed(command->own_flags, name))
+                return error_set(err, ERROR_USAGE, "%s does not take the flag %s, which is for %s", command->name, name,
+                                 other->name);
+    }
+    return true;
+}
+
 static enum exit_status run(const GArray *flags, char **words)
 {
     struct error err = {0};
     const struct command *command = find_command(words[0], &err);
-    if (!command)
+    if (!command || !check_flags(command, flags, &err))
         return exit_with(&err);
     size_t count = text_count(words + 1);
     if (count < command->fewest_operands || count > command->most_operands) {
@@ -76,6 +89,8 @@ static enum exit_status run(const GArray *flags, char **words)
     }
     if (command->run == command_help) /* it must work while the settings are wrong */
         return command_help(&(struct invocation){.operands = words + 1});
+    if (command->run == command_init) /* the feeds in force would hide the samples of a new one */
+        g_unsetenv("DROPLOAD_CONFIG");
     struct config *config = config_load(flags, &err);
     if (config)
         configure_log(config->program, false);

@@ -1,5 +1,6 @@
 /* `replay`: loads drops from the failed folder or the archive, under their own names and in their own order. */
 #include "cli/commands.h"
+#include "stage/names.h"
 #include "watcher/journal.h"
 
 #include <pwd.h>
@@ -86,6 +87,25 @@ static GPtrArray *replay_tasks(struct config *config, struct zone *zone, struct 
     return tasks;
 }
 
+/* To `rejects`, --table is a filter. Someone who means that here would pour every drop into one table. */
+static bool check_table_flag(const struct invocation *invocation, const GPtrArray *tasks, struct error *err)
+{
+    bool given = false;
+    for (size_t i = 0; i < invocation->flags->len; i++)
+        given |= strcmp(g_array_index(invocation->flags, struct assignment, i).setting->name, "table") == 0;
+    for (size_t i = 0; given && !invocation->settings->file && i < tasks->len; i++) {
+        const struct request *request = &((const struct task *)tasks->pdata[i])->request;
+        g_autofree char *named = file_name_table(drop_part(request->drop, 0)->name);
+        g_autofree char *table = name_clean(named, strlen(named));
+        if (strcmp(table, request->table) != 0) {
+            error_set(err, ERROR_USAGE, "--table would load every drop into %s, even %s", request->table,
+                      request->drop->name);
+            return error_hint(err, "choose the drops with --file GLOB; --file '*' takes them all");
+        }
+    }
+    return true;
+}
+
 enum exit_status command_replay(const struct invocation *invocation)
 {
     static const char *const KINDS[] = {
@@ -98,7 +118,7 @@ enum exit_status command_replay(const struct invocation *invocation)
     struct zone *zone = zone_open(invocation->inbox, invocation->settings->areas, ZONE_READ_STATE, &err);
     g_autoptr(GPtrArray) tasks = zone && check_owner(zone, &err) ? replay_tasks(invocation->config, zone, &err) : NULL;
     zone_unref(zone);
-    if (!tasks)
+    if (!tasks || !check_table_flag(invocation, tasks, &err))
         return exit_with(&err);
     if (!tasks->len)
         log_write(LOG_NOTICE, "%s has no %s drop to replay%s", invocation->inbox, KINDS[invocation->settings->from],

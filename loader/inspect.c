@@ -141,6 +141,20 @@ bool inspect_knows_table(struct db *db, const char *table, bool *known, struct e
     return done;
 }
 
+/* SQLite would drop the table all the same, and a cascade would take the other table's rows with it. */
+static bool check_unreferenced(const struct target *target, struct error *err)
+{
+    for (size_t i = 0; target->references && i < target->references->len; i++) {
+        const struct reference *reference = target->references->pdata[i];
+        if (reference->incoming && !reference->outgoing) {
+            error_set(err, ERROR_HOLD, "%s references the table %s (FOREIGN KEY constraint %s)", reference->child,
+                      target->name, reference->name);
+            return error_hint(err, "drop that constraint first");
+        }
+    }
+    return true;
+}
+
 bool inspect_reset(struct db *db, const char *table, struct error *err)
 {
     struct target *target = ledger_prepare(db, err) && db_lock(db, table, err) ? catalog_read(db, table, err) : NULL;
@@ -155,7 +169,7 @@ bool inspect_reset(struct db *db, const char *table, struct error *err)
         error_set(err, ERROR_HOLD, "there is no table %s", table);
         done = error_hint(err, "`dropload status` lists the tables; see the settings to and schema");
     }
-    done = done && db_run(db, SQL(db, "drop_table", "table", target->sql), err) &&
+    done = done && check_unreferenced(target, err) && db_run(db, SQL(db, "drop_table", "table", target->sql), err) &&
            db_run(db, SQL(db, "forget_table", "name", sql_text(db, table), "loads", "1 = 1"), err) &&
            db_commit(db, err);
     catalog_free(target);

@@ -46,6 +46,13 @@ def test_a_mistyped_command_gets_the_nearest(lite):
     assert "did you mean status" in lite.messages
 
 
+def test_a_flag_of_another_command_is_refused(lite):
+    lite.put("t.csv", "id\n1\n")
+    lite.run("load", lite.inbox, "--file", "u*", exit=2)
+    assert "load does not take the flag file" in lite.messages
+    assert not lite.columns()
+
+
 def test_the_example_config_is_valid_with_every_line_in_force(lite):
     example = (ROOT / "packaging/dropload.ini").read_text()
     (lite.folder / "all.ini").write_text(re.sub(r"^#(?=\S)", "", example, flags=re.M))

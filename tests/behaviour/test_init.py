@@ -37,10 +37,11 @@ def test_a_sample_matches_its_feed_wherever_its_numbers_stand(lite, name):
         ("orders.csv.zst", zstd("note,order_id\na,1\nb,2\n"), "key = order_id"),
         ("users.jsonl", jsonl({"id": 1}, {"id": 2}), "key = id"),
         ("orders.csv", "customer_id,v\n1,a\n2,a\n", "#key = customer_id"),
+        ("orders.csv", "id,v\n1,a\n", "#key = id"),
         ("orders.csv", "id,v\n1,a\n1,a\n", "#key = COLUMN, COLUMN"),
         ("orders.csv", "id,v\n1,a\n,a\n", "#key = COLUMN, COLUMN"),
     ],
-    ids=["named for the table", "id", "unique by chance", "repeated", "missing"],
+    ids=["named for the table", "id", "unique by chance", "one record", "repeated", "missing"],
 )
 def test_a_key_is_set_only_where_its_name_and_values_both_say_so(lite, name, content, key_line):
     lite.put(name, content)
@@ -53,6 +54,15 @@ def test_an_empty_or_unreadable_sample_still_gets_a_feed(lite):
     lite.put("cut.csv", 'id\n"1')
     assert set(loads_with_its_config(lite, exit=1).values()) == {"empty", "header", "cut"}
     assert "could not be read" in (lite.folder / "made.ini").read_text()
+
+
+def test_init_keeps_its_flags_and_ignores_the_config_in_force(lite):
+    (lite.folder / "old.ini").write_text("[feed other]\nmatch = other*\n")
+    lite.environment["DROPLOAD_CONFIG"] = "old.ini"
+    lite.put("t.csv", "id,v\n1,é\n".encode("cp1252"))
+    lite.run("init", lite.inbox, "--out", "made.ini", "--encoding", "windows-1252")
+    lite.run("load", lite.inbox, "--config", "made.ini")
+    assert lite.rows() == [(1, "é")]
 
 
 def test_init_needs_a_sample_and_replaces_no_file(lite):

@@ -91,6 +91,15 @@ def test_replay_says_what_it_leaves_out(lite):
     assert replay(lite, "--from archive --file u*") == [("u.csv", "duplicate")]
 
 
+def test_the_table_flag_is_not_mistaken_for_a_filter(lite):
+    land(lite, "t.csv", "id\n1\n")
+    land(lite, "u.csv", "id\n2\n")
+    assert replay(lite, "--from archive --table t", exit=2) == []
+    assert "--file" in lite.messages
+    replay(lite, "--from archive --table t --file *")
+    assert lite.rows() == [(1,), (2,)]
+
+
 def test_watch_expires_the_archive_only_when_told_to_and_never_failed_drops(lite):
     land(lite, "t.csv", "id\n1\n")
     land(lite, "u.csv", 'id\n"1', exit=1)
