@@ -22,7 +22,6 @@ struct source {
     bool any_member;
     GString *name, *passed_over;
     digest *content;
-    int64_t content_limit;
     struct source_facts facts;
 };
 
@@ -34,9 +33,6 @@ struct source *source_open(const struct source_request *request)
     source->name = g_string_new(NULL);
     source->passed_over = g_string_new(NULL);
     source->content = request->hash_content ? digest_new(DIGEST_SHA256) : NULL;
-    if (__builtin_mul_overflow(drop_size(request->drop), request->options->max_expansion, &source->content_limit))
-        source->content_limit = INT64_MAX;
-    source->content_limit = MAX(source->content_limit, FREE_EXPANSION_BYTES);
     return source;
 }
 
@@ -171,14 +167,27 @@ static void hash_content(struct source *source, const char *bytes, size_t size)
     }
 }
 
+static int64_t bytes_read(const struct source *source)
+{
+    return source->bytes_before_part + lseek(source->fd, 0, SEEK_CUR);
+}
+
+/* Measured against what has been read so far, so that a large or padded bomb is refused as soon as a small one. */
+static bool expands_too_far(const struct source *source)
+{
+    int64_t size = source->facts.content_size;
+    return size > FREE_EXPANSION_BYTES && size / source->request.options->max_expansion > bytes_read(source);
+}
+
 ssize_t source_read(struct source *source, void *buffer, size_t size, struct error *err)
 {
     ssize_t got = reader_read(source->member, buffer, size, err);
     if (source->request.progress)
-        *source->request.progress = source->bytes_before_part + lseek(source->fd, 0, SEEK_CUR);
+        *source->request.progress = bytes_read(source);
     if (got > 0 && source->content)
         hash_content(source, buffer, (size_t)got);
-    if (got > 0 && (source->facts.content_size += got) > source->content_limit) {
+    source->facts.content_size += MAX(got, 0);
+    if (got > 0 && expands_too_far(source)) {
         error_set(err, ERROR_DATA, "the file expands to more than %ld times its size",
                   source->request.options->max_expansion);
         error_hint(err, "if that is real data, raise max_expansion");

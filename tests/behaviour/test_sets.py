@@ -127,3 +127,20 @@ def test_drops_that_wait_together_go_by_the_date_or_number_in_their_names(lite):
     for name in reversed(names):
         lite.put(name, f"name\n{name}\n")
     assert [report["file"] for report in lite.drain()] == names
+
+
+def test_a_file_that_loaded_alone_is_not_doubled_when_it_comes_again_in_a_set(z):
+    for number in range(1, 4):
+        z.put(f"t/{number}.csv", f"n\n{number}\n")
+        z.run("manifest", z.inbox)
+        z.run("load", z.inbox)
+    assert z.rows() == [(1,), (2,), (3,)]
+
+
+def test_a_set_with_several_parts_that_loaded_alone_fails(lite):
+    put_parts(lite, "t", ONE, TWO)
+    lite.run("load", lite.inbox)
+    put_parts(lite, "t", "id,v\n3,c\n", first=3)
+    lite.put("t/_SUCCESS", "")
+    (report,) = lite.reports("load", lite.inbox, exit=1)
+    assert "doubled" in report["reason"] and len(lite.rows()) == 2
