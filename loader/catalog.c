@@ -114,6 +114,14 @@ static void read_index(struct reading *reading, const char *const *row)
     g_ptr_array_add(reading->target->uniques, draft->unique);
 }
 
+/* The loader leaves it to the destination to name its primary keys: these are SQL Server's, Babelfish's and SQLite's.
+ */
+static bool is_unnamed_key(const struct index_draft *draft)
+{
+    return draft->is_primary && (g_str_has_prefix(draft->name, "PK__") || strstr(draft->name, "_pkey") ||
+                                 strcmp(draft->name, "the primary key") == 0);
+}
+
 static void read_index_column(struct reading *reading, const char *const *row)
 {
     enum { INDEX, COLUMN, KEY_ORDINAL, COLLATION };
@@ -121,7 +129,7 @@ static void read_index_column(struct reading *reading, const char *const *row)
     struct column *column = g_hash_table_lookup(reading->columns, row[COLUMN]);
     if (!draft || !column)
         return;
-    if (!draft->is_primary)
+    if (!is_unnamed_key(draft))
         block_growth(column, draft->name);
     if (draft->unique && sql_to_number(row[KEY_ORDINAL])) {
         g_ptr_array_add(draft->unique->columns, column);

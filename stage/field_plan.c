@@ -272,11 +272,10 @@ static enum field_use use_of(const struct plan_context *context, const struct fi
     return ignored ? FIELD_IGNORED : FIELD_LOADED;
 }
 
-static bool is_unstored(const struct field_plan *plan, const struct planned_column *column, const struct table *table,
-                        class_set seen)
+static bool is_unstored(const struct field_plan *plan, const struct planned_column *column, class_set seen)
 {
     if (!column->existing)
-        return g_strcmp0(plan->field->name, table->unstored_field) == 0;
+        return plan->removes_row;
     /* A column that the owner removed comes back only for a value. */
     for (int class = CLASS_TEXT; column->existing->removed && class < CLASS_COUNT; class ++)
         if ((seen & CLASS_BIT(class)) && field_plan_route(plan, class) == column - plan->columns)
@@ -293,6 +292,7 @@ void field_plan_make(struct field_plan *plan, const struct plan_context *context
     const struct column *own = field->columns->len ? field->columns->pdata[0] : NULL;
     bool is_key = text_listed(table->key, field->name);
     bool orders = g_strcmp0(table->replication_key, field->name) == 0;
+    bool removes_row = g_strcmp0(table->unstored_field, field->name) == 0;
     bool key_left_to_server = table->key_is_generated && !(profile->seen & CLASSES_VALUES);
     *plan = (struct field_plan){
         .number = number,
@@ -301,7 +301,8 @@ void field_plan_make(struct field_plan *plan, const struct plan_context *context
         .is_csv = context->is_csv,
         .is_key = is_key,
         .required = (is_key && !key_left_to_server) || (orders && table->replication_key_required),
-        .splits = !is_key && !orders && field_plan_policy(table, options) != NEW_COLUMNS_IGNORE,
+        .removes_row = removes_row,
+        .splits = !is_key && !orders && !removes_row && field_plan_policy(table, options) != NEW_COLUMNS_IGNORE,
         .rules = {.options = options,
                   .readings = readings_decide(field->name, profile->seen, context->has_decimal_commas, options,
                                               table->readings)},
@@ -309,6 +310,8 @@ void field_plan_make(struct field_plan *plan, const struct plan_context *context
     if (plan->use != FIELD_LOADED)
         return;
     const char *declared = name_setting(options->column, field->name);
+    if (removes_row && !own && !declared)
+        declared = "NVARCHAR(450)";
     if (declared || (own && !own->evolves)) {
         plan_fixed(plan, own, type_parse(declared ? declared : ""), is_key && key_left_to_server ? 0 : profile->seen);
     } else {
@@ -321,7 +324,7 @@ void field_plan_make(struct field_plan *plan, const struct plan_context *context
     for (struct planned_column *column = plan->columns; column < plan->columns + plan->count; column++) {
         bool huge = profile->seen & (CLASS_BIT(CLASS_HUGE_TEXT) | CLASS_BIT(CLASS_HUGE_JSON));
         column->staged = type_staged(column->type, huge || context->has_deletions);
-        column->unstored = is_unstored(plan, column, table, profile->seen);
+        column->unstored = is_unstored(plan, column, profile->seen);
     }
 }
 

@@ -26,7 +26,8 @@ struct field_plan {
     bool is_key;
     bool required; /* NULL rejects the record */
     bool splits;
-    bool fixed; /* it has one column, whose type is given: values are converted, not classified */
+    bool removes_row; /* any value asks for a hard delete, so blanks and false count as NULL */
+    bool fixed;       /* it has one column, whose type is given: values are converted, not classified */
     struct sql_type fixed_type;
     struct value_rules rules;
     size_t count;

@@ -11,7 +11,7 @@ static void choose_shortcut(struct lane *lane, class_set seen)
     const struct planned_column *own = &plan->columns[0];
     char mark = plan->rules.readings.decimal_mark;
     uint8_t json_kind = CELL_STRING;
-    if (!plan->count || plan->fixed)
+    if (!plan->count || plan->fixed || plan->removes_row)
         return;
     if (type_is_text(own->type)) {
         /* Until a new column has plain text, each value must be classified: it may yet turn out not to be text. */
@@ -236,10 +236,20 @@ bool lane_is_value(const struct encoder *encoder, const struct cell *cell)
            !is_listed_null(encoder->plan->context.fields->options, cell);
 }
 
+static bool is_blank_or_false(const struct cell *cell)
+{
+    bool truth = false;
+    size_t blanks = 0;
+    while (blanks < cell->size && g_ascii_isspace(cell->text[blanks]))
+        blanks++;
+    return blanks == cell->size || (value_read_bool(cell->text, cell->size, &truth) && !truth);
+}
+
 unsigned char *lane_put(struct encoder *encoder, struct lane *lane, const struct cell *cell, unsigned char *out)
 {
     const struct field_plan *plan = lane->plan;
-    if (cell->kind <= CELL_NULL || is_listed_null(plan->rules.options, cell)) {
+    if (cell->kind <= CELL_NULL || is_listed_null(plan->rules.options, cell) ||
+        (plan->removes_row && is_blank_or_false(cell))) {
         if (cell->kind != CELL_ABSENT)
             note(encoder, lane, CLASS_NULL, cell);
         return put_null(encoder, lane, out);

@@ -10,9 +10,9 @@ ALTER TABLE {table} ALTER COLUMN {column} {type}
 -- Its readers see the last committed state without any lock.
 -- name: exclude_readers
 
--- It spells LIKE in a way that it cannot read back. The server still enforces such a constraint.
+-- It spells LIKE as PostgreSQL does, and cannot read that back.
 -- name: check_definition
-CASE WHEN CHARINDEX('~~', definition) = 0 THEN definition END
+REPLACE(REPLACE(REPLACE(REPLACE(definition, N' !~~* ', N' NOT LIKE '), N' ~~* ', N' LIKE '), N' !~~ ', N' NOT LIKE '), N' ~~ ', N' LIKE ')
 
 -- Its sys.indexes shows no filters, and adds a hash to each name.
 -- name: read_indexes
