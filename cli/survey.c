@@ -176,7 +176,7 @@ static void add_state(struct survey *survey, const char *schema, const struct ta
 
     struct file_rules rules =
         last->load_id ? config_rules_for(survey->config, last->source_file) : (struct file_rules){0};
-    if (g_strcmp0(rules.table, state->name) == 0) {
+    if (rules.feed && strcmp(rules.table, state->name) == 0) {
         table->expect_every_us = ((const struct settings *)rules.feed)->expect_every_ms * 1000;
         g_hash_table_add(heard, (void *)rules.feed);
     }

@@ -23,10 +23,12 @@ static bool find_highest(struct db *db, struct table_state *state, struct error 
     if (!target)
         return false;
     const struct column *column = table_find_field(target->table, state->last_load.replication_key);
-    const char *name = column && !column->removed ? sql_name(db, column->name) : NULL;
+    /* Qualified, or Babelfish would order by the text that is selected, where 9 is above 10. */
+    const char *name = column && !column->removed ? sql_format(db, "t.%s", sql_name(db, column->name)) : NULL;
     bool done = !name || db_text(db,
-                                 SQL(db, "highest", "text", sql_as_text(db, name, column->type), "table", target->sql,
-                                     "column", name, "order", sql_in_order(db, name, column->type), "rows", "1"),
+                                 SQL(db, "highest", "text", sql_as_text(db, name, column->type), "table",
+                                     sql_format(db, "%s AS t", target->sql), "column", name, "order",
+                                     sql_in_order(db, name, column->type), "rows", "1"),
                                  &state->highest_replication_key, err);
     catalog_free(target);
     return done;

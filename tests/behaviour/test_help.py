@@ -1,6 +1,5 @@
 """The help, the pages made from it, and what we ship beside the program."""
 
-import os
 import re
 import shlex
 import subprocess
@@ -21,10 +20,9 @@ def test_help_works_while_the_settings_are_wrong(lite):
 
 
 def test_the_man_page_has_every_flag_and_no_warning(lite):
-    flags = set(re.findall(r"^  (--[a-z-]+)", lite.run("help"), re.M))
-    page = subprocess.run(
-        ["groff", "-man", "-ww", "-Tascii", "-P-cbou"], input=lite.run("help", "man"), capture_output=True, text=True
-    )
+    flags = set(re.findall(r"^  (--[a-z-]+)", lite.run("help"), re.MULTILINE))
+    groff = ["groff", "-man", "-ww", "-Tascii", "-P-cbou"]
+    page = subprocess.run(groff, input=lite.run("help", "man"), capture_output=True, text=True, check=True)
     assert page.stderr == ""
     assert flags and flags <= set(page.stdout.split())
 
@@ -33,7 +31,7 @@ def test_bash_completes_commands_flags_and_choices(lite):
     script = lite.run("help", "bash")
 
     def complete(line):
-        ask = f"COMP_WORDS=(dropload {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _dropload; echo ${{COMPREPLY[*]}}"
+        ask = f"COMP_WORDS=(dropload {line}); COMP_CWORD={len(line.split())}; _dropload; echo ${{COMPREPLY[*]}}"
         return subprocess.check_output(["bash", "-c", script + ask], text=True).split()
 
     assert complete("re") == ["rejects", "replay", "reset"]
@@ -55,19 +53,18 @@ def test_a_flag_of_another_command_is_refused(lite):
 
 def test_the_example_config_is_valid_with_every_line_in_force(lite):
     example = (ROOT / "packaging/dropload.ini").read_text()
-    (lite.folder / "all.ini").write_text(re.sub(r"^#(?=\S)", "", example, flags=re.M))
+    (lite.folder / "all.ini").write_text(re.sub(r"^#(?=\S)", "", example, flags=re.MULTILINE))
     flags = "--config all.ini --metrics-file m.prom"
     assert lite.load("orders/a.csv", "order_id,updated_at\n1,5\n", flags)["table"] == "orders"
 
 
 def test_the_demo_shows_the_same_rows_and_rejects_each_time(z):
-    environment = {**os.environ, **z.environment, "FLAGS": shlex.join(map(str, z.flags))}
+    environment = {**z.environment, "FLAGS": shlex.join(map(str, z.flags))}
+    demo = [ROOT / "samples/demo", PROGRAM, z.url]
     for _ in range(2):
-        done = subprocess.run(
-            [ROOT / "samples/demo", PROGRAM, z.url], env=environment, capture_output=True, text=True, timeout=PATIENCE
-        )
+        done = subprocess.run(demo, env=environment, capture_output=True, text=True, timeout=PATIENCE, check=False)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert re.search(r"^1002 +2 +Mug, blue +6 ", done.stdout, re.M)
-        assert re.search(r"^1004 .* WINTER", done.stdout, re.M)
+        assert re.search(r"^1002 +2 +Mug, blue +6 ", done.stdout, re.MULTILINE)
+        assert re.search(r"^1004 .* WINTER", done.stdout, re.MULTILINE)
         assert done.stdout.count("1005,2,Mug, red") == 1
     assert z.rows("id country", "demo_customers") == [(1, None), (2, None), (3, None), (4, "NZ")]

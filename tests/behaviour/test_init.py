@@ -45,7 +45,7 @@ def test_a_sample_matches_its_feed_wherever_its_numbers_stand(lite, name):
 )
 def test_a_key_is_set_only_where_its_name_and_values_both_say_so(lite, name, content, key_line):
     lite.put(name, content)
-    assert re.findall(r"^#?key = .*", lite.run("init", lite.inbox), re.M) == [key_line]
+    assert re.findall(r"^#?key = .*", lite.run("init", lite.inbox), re.MULTILINE) == [key_line]
 
 
 def test_an_empty_or_unreadable_sample_still_gets_a_feed(lite):

@@ -66,7 +66,7 @@ def test_an_export_loads_under_the_settings_of_its_feed(lite, flags, content):
     lite.put("t.csv", content)
     lite.drain(f"--key id {flags}", exit=3)
     (path,) = export(lite, *shlex.split(flags))
-    *above, last = path.read_text("utf-8-sig").splitlines()
+    last = path.read_text("utf-8-sig").splitlines()[-1]
     drop_corrected(lite, path, last, "2" + last)
     lite.drain(f"--key id {flags}")
     assert lite.rows() == [(1, "a"), (2, "é")]
