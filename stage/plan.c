@@ -92,13 +92,14 @@ static void measure(struct plan *plan)
     for (size_t i = 0; i < table->columns->len; i++)
         if (!table_column(table, i)->made)
             count_column(&size, table_column(table, i)->type);
-    for (size_t i = 0; i < plan->count; i++)
-        if (plan_adds(plan->columns[i]) || (plan->columns[i]->existing && plan->columns[i]->existing->made))
-            count_column(&size, plan->columns[i]->type);
-    for (const struct field_plan *field = plan->fields; field < plan->fields + plan->field_count; field++)
+    for (const struct field_plan *field = plan->fields; field < plan->fields + plan->field_count; field++) {
+        for (const struct planned_column *column = field->columns; column < field->columns + field->count; column++)
+            if (!column->unstored && (!column->existing || column->existing->made))
+                count_column(&size, column->type);
         if (field->is_key && field->count)
             key_bytes +=
                 MAX(type_fixed_bytes(field->columns[0].type), 2 * (size_t)(unsigned)field->columns[0].type.length);
+    }
 
     plan->fixed_row_bytes =
         ROW_HEADER_BYTES + (size.columns + 7) / 8 + size.fixed_bytes + size.variable_columns * VARIABLE_OFFSET_BYTES;

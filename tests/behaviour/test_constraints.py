@@ -153,7 +153,7 @@ def test_C2_constraints_stay_enabled_and_trusted(tds):
     family(tds)
     tds.sql("ALTER TABLE @.child ADD CONSTRAINT small CHECK (id < 9)")
     state = (
-        "SELECT is_disabled, is_not_trusted FROM sys.{} WHERE parent_object_id = OBJECT_ID('@.child')".format(view)
+        f"SELECT is_disabled, is_not_trusted FROM sys.{view} WHERE parent_object_id = OBJECT_ID('@.child')"
         for view in ("foreign_keys", "check_constraints")
     )
     before = {query: tds.sql(query) for query in state}

@@ -9,7 +9,7 @@ from decimal import Decimal
 import pytest
 from zone import FATES, jsonl
 
-SEEDS = range(int(os.environ.get("DROPLOAD_TEST_SEEDS", 12)))
+SEEDS = range(int(os.environ.get("DROPLOAD_TEST_SEEDS", "12")))
 DROPS = 9
 LADDERS = {
     "number": ["INT", "BIGINT", "DECIMAL(38,6)", "DECIMAL(38,18)"],
@@ -152,7 +152,7 @@ def test_the_table_follows_the_model(z, seed):
         content = "".join(",".join(line) + "\n" for line in lines) if header else jsonl(*records)
         day = 10 + turn - chance.choice([0, 0, 0, 2, 3])
         mode = chance.choice(["upsert"] * 4 * model.keyed + ["append", "overwrite"])
-        name = f"{'abcdefghijklmnopqrstuvwxyz'[turn]}_2027-01-{day:02}.{'csv' if header else 'jsonl'}"
+        name = f"{chr(ord('a') + turn)}_2027-01-{day:02}.{'csv' if header else 'jsonl'}"
         trial = copy.deepcopy(model)
         try:
             expected = trial.load(records, day, mode, content, header)
