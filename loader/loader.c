@@ -234,7 +234,8 @@ static bool drop_shared_stage(const struct load *load, struct error *err)
     return !load->stage_is_shared || scratch_drop(load->db, load->stage, err);
 }
 
-/* One try at the whole group. If a drop of several does not go through, the group shrinks for the next try. */
+/* One try at the whole group. If a drop of several does not go through, the group shrinks for the next try: so a
+ * connection that never lasts for the whole of it still gets somewhere. */
 static bool try_group(struct group *group, struct error *err)
 {
     bool committed = false;
@@ -253,7 +254,7 @@ static bool try_group(struct group *group, struct error *err)
         load_close(load, group);
         g_free(load);
         if (!done) {
-            group->count = err->kind <= ERROR_HOLD ? MAX(i, 1) : group->count;
+            group->count = MAX(i, 1);
             return refused;
         }
     }

@@ -71,6 +71,14 @@ def test_a_load_in_steps_resumes_after_the_last_that_committed(primed, fault):
     assert struck and primed.rows("id") == [(number,) for number in range(-1, 7)]
 
 
+def test_a_backlog_drains_over_a_connection_that_never_lasts(primed):
+    primed.wire.fault = lambda number, _: "cut" if number % 70 == 0 else None
+    for number in range(1, 13):
+        primed.put(f"t_{number}.csv", f"id,v\n{number},x\n")
+    primed.drain()
+    assert count(primed) == 13
+
+
 def test_a_copy_that_the_server_counts_short_is_held(primed):
     strike(primed, "<bulk>", "short-count")
     primed.load("t_1.csv", "id,v\n1,a\n2,b\n", status="held")
