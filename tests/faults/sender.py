@@ -8,6 +8,7 @@ import re
 from zone import jsonl
 
 FEEDS = {"events": "mode = append", "accounts": "key = id", "prices": "key = id\nmode = overwrite"}
+LARGE_DROP_BYTES = 300 << 10
 SYSTEM_TABLES = {"_sdc_loads", "_sdc_rejected", "_sdc_columns", "_sdc_primary_keys", "sqlite_sequence"}
 
 
@@ -98,6 +99,11 @@ class Sender:
     def send_overwrites(self):
         self.overwrite()
         self.overwrite(extra="added")
+
+    def send_large_drops(self):
+        """These are copied before the lock is taken. Blank lines make them large cheaply."""
+        for ids in (range(4), range(2, 6)):
+            self._deliver(self._name("accounts") + ".csv", {"": self._csv("accounts", ids) + "\n" * LARGE_DROP_BYTES})
 
     def send_any(self):
         extra = self.random.choice([None] * 5 + [f"extra_{self.random.randrange(20)}"])

@@ -16,10 +16,16 @@ from zone import PATIENCE, ROOT, Zone
 SHIM = os.environ.get("DROPLOAD_SHIM", ROOT / "build/fault_shim.so")
 STRIDE = int(os.environ.get("SWEEP_STRIDE", "0"))
 ALLOCATIONS_PER_STEP = 101
+# On SQLite, and over TDS.
+QUICK_STRIDES = {"kill": (23, 307), "fail": (17, 149), "fill": (7, 17), "starve": (19, 67)}
 DRAIN = "--once", "--settle", "0"
 DEADLOCK, LOG_FULL = 1205, 9002
+STORIES = "appends", "upserts", "overwrites", "large_drops"
 
-in_each_mode = pytest.mark.parametrize("story", ["appends", "upserts", "overwrites"])
+
+def in_each_mode(*faults):
+    pairs = itertools.product(faults, STORIES) if STRIDE else zip(faults, itertools.cycle(STORIES))
+    return pytest.mark.parametrize("fault, story", list(pairs))
 
 
 def drain(zone, sender, **environment):
@@ -49,8 +55,7 @@ def sweep(model, story, stride, run_with_fault):
         shutil.rmtree(folder)
 
 
-@in_each_mode
-@pytest.mark.parametrize("fault", ["kill", "fail", "fill", "starve"])
+@in_each_mode("kill", "fail", "fill", "starve")
 def test_a_fault_in_any_system_call_or_allocation_loses_and_doubles_nothing(zone, story, fault):
     def run_with_fault(zone, sender, number):
         fired = zone.folder / "fired"
@@ -61,12 +66,11 @@ def test_a_fault_in_any_system_call_or_allocation_loses_and_doubles_nothing(zone
             assert 0 <= done.returncode <= 4, done.stderr
         return fired.exists()
 
-    quick = {"fill": 23, "starve": 19}.get(fault, 67) if zone.is_sqlite else {"fill": 17}.get(fault, 401)
+    quick = QUICK_STRIDES[fault][not zone.is_sqlite]
     sweep(zone, story, (STRIDE or quick) * (ALLOCATIONS_PER_STEP if fault == "starve" else 1), run_with_fault)
 
 
-@in_each_mode
-@pytest.mark.parametrize("fault", ["cut", "lose-reply", DEADLOCK, LOG_FULL])
+@in_each_mode("lose-reply", "cut", DEADLOCK, LOG_FULL)
 def test_a_fault_at_any_server_message_loses_and_doubles_nothing(wired, story, fault):
     def run_with_fault(zone, sender, number):
         fired = []
