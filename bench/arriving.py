@@ -12,7 +12,7 @@ from local import write_small_files
 from measure import Bench, Cost, compare, heading, row, run
 
 Destination = Callable[[], list[str]]  # the flags for a new, empty one
-FILES, LOADED_SINGLY, SETTLE, IDLE_SECONDS = 10_000, 100, 0.1, 10
+FILES, LOADED_SINGLY, SETTLE, IDLE_SECONDS = 10_000, 20, 0.1, 5
 
 
 def small_files(bench: Bench, name: str, destination: Destination) -> None:

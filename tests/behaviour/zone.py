@@ -134,7 +134,9 @@ class Zone:
         if self.is_sqlite:
             return sqlite3.connect(self.folder / "test.db", isolation_level=None, timeout=PATIENCE)
         url = urlsplit(self.server.url)
-        db = pytds.connect(url.hostname, url.path[1:], url.username, self.server.password, port=url.port, autocommit=True)
+        db = pytds.connect(
+            url.hostname, url.path[1:], url.username, self.server.password, port=url.port, autocommit=True
+        )
         db.tzinfo_factory = pytds.tz.FixedOffsetTimezone
         return db
 
