@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+enum { MOST_WHOLE_DIGITS = 32 };
+
 void value_start(const struct cell *cell, struct value *value)
 {
     const char *text = cell->text;
@@ -123,13 +125,18 @@ int value_read_moment(const struct cell *cell, const struct value_rules *rules, 
     return moment_has_short_year(value->text, value->size) ? CLASS_AMBIGUOUS_DATE : CLASS_TEXT;
 }
 
-static int classify_number(const struct number *number, const struct value_rules *rules)
+static int classify_number(const struct value *value, const struct value_rules *rules)
 {
+    const struct number *number = &value->number;
     const struct sql_type finest = {TYPE_DECIMAL, NUMBER_MOST_DIGITS, number->scale};
     int hopeful = class_of_number(number, true);
     bool needs_float = !(classes_held_by(finest) & CLASS_BIT(hopeful));
     if (!needs_float && (number->digits < POWERS_OF_TEN[DBL_DIG] || !rules->checks_doubles))
         return hopeful;
+    /* 1e40 is a double's spelling. Written out in full it is a decimal, and too long for one. */
+    if (number->whole_digits > MOST_WHOLE_DIGITS && !memchr(value->text, 'e', value->size) &&
+        !memchr(value->text, 'E', value->size))
+        return class_of_number(number, false);
     double unused = 0;
     return class_of_number(number, number_to_double(number, false, &unused));
 }
@@ -150,7 +157,7 @@ static int classify_csv(const struct cell *cell, const struct value_rules *rules
     if (class == CLASS_TEXT)
         class = value_read_number(cell, rules, NUMBER_CSV, value);
     if (class == CLASS_FIRST_NUMBER)
-        return classify_number(&value->number, rules);
+        return classify_number(value, rules);
     return class == CLASS_TEXT && !rules->expects_times ? classify_moment(cell, rules, value) : class;
 }
 
@@ -160,7 +167,7 @@ int value_classify(const struct cell *cell, const struct value_rules *rules, str
     switch (cell->kind) {
     case CELL_NUMBER:
         value_read_number(cell, rules, NUMBER_JSON, value);
-        return classify_number(&value->number, rules);
+        return classify_number(value, rules);
     case CELL_BOOL:
         value->truth = *cell->text == 't';
         return CLASS_BOOL;

@@ -128,8 +128,6 @@ def test_C1_an_orphan_blocks_no_one_under_a_unique_index(z):
 
 
 def test_C1_nulls_clash_where_the_destination_says_so(z):
-    if z.is_babelfish:
-        pytest.skip("Babelfish's treatment of NULL in a unique index depends on its version")
     z.sql(f"CREATE TABLE @.t ({KEY}, code INT NULL UNIQUE)")
     z.load("t.csv", "id,code\n1,\n2,\n", rejected=0 if z.is_sqlite else 1)
 

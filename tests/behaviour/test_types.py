@@ -18,6 +18,7 @@ CSV_COLUMNS = [
     (["0.30000000000000004", "2"], "DECIMAL(38,18)", [D("0.30000000000000004"), 2]),
     (["0.123456789012345678901234", "2"], "DECIMAL(38,24)", [D("0.123456789012345678901234"), 2]),
     (["6.5e-40", "0.1"], "FLOAT", [D("6.5e-40"), D("0.1")]),
+    (["1.5E40", "2"], "FLOAT", [D("1.5e40"), 2]),
     (["TRUE", "false"], "BIT", [1, 0]),
     (["0001-01-01", "9999-12-31"], "DATE", SAME),
     (["2027-01-02", "2027-01-02 03:04:05.6"], "DATETIME2(3)", ["2027-01-02T00:00:00", "2027-01-02T03:04:05.6"]),
@@ -59,7 +60,8 @@ def test_a_new_csv_column_has_the_type_of_all_its_values(z):
     z.load("t.csv", "\n".join([",".join(f"c{i}" for i in range(len(CSV_COLUMNS))), *lines, ""]), inserted=2)
     rows = z.rows(" ".join(["_sdc_source_lineno", *z.types()]))
     found = [(kind, list(stored)) for kind, stored in zip(z.types().values(), list(zip(*rows))[1:])]
-    assert found == [(kind, stored or values) for values, kind, stored in CSV_COLUMNS]
+    finest = "(6)" if z.is_babelfish else "(7)"
+    assert found == [(kind.replace("(7)", finest), stored or values) for values, kind, stored in CSV_COLUMNS]
 
 
 def test_json_strings_are_never_numbers_and_dates_only_if_all_are(z):
@@ -136,13 +138,14 @@ def test_T4_values_out_of_range_are_rejected_by_name(z, existing):
         ("i", "integer", "-9223372036854775809"),
         ("d", "decimal", "1" * 33 + ".5"),
         ("d", "decimal", "0." + "123456789" * 3),
+        ("d", "decimal", "1" + "0" * 32 + ".0"),
         ("d", "decimal", "1e400"),
         ("t", "timestamp", '"0000-12-31T00:00:00Z"'),
         ("t", "timestamp", '"9999-12-31T23:00:00-02:00"'),
     ]
     if existing:
         z.load("t_0.jsonl", good)
-    z.load("t_1.jsonl", "".join(f'{{"{name}":{value}}}\n' for name, _, value in bad) + good, inserted=1, rejected=6)
+    z.load("t_1.jsonl", "".join(f'{{"{name}":{value}}}\n' for name, _, value in bad) + good, inserted=1, rejected=7)
     for _, noun, value in bad:
         assert f"{noun} out of range for Microsoft SQL Server on " + value.strip('"') in z.reasons()
     assert z.types() == {"i": "INT", "d": "DECIMAL(38,6)", "t": "DATETIMEOFFSET(3)"}
