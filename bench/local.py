@@ -4,10 +4,19 @@ import shutil
 import statistics
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 from measure import Bench, Cost, compare, heading, row, run
 from shapes import SHAPES, prepare
+
+
+def stage_file(bench: Bench, path: Path) -> Cost:
+    return run(bench.program, "stage", path, "--out", bench.clean())
+
+
+def convert_by_duckdb(bench: Bench, path: Path) -> Cost:
+    return run("duckdb", "-c", f"COPY (FROM '{path}') TO '{bench.clean()}/x.parquet' (COMPRESSION uncompressed)")
 
 
 def stage(bench: Bench) -> None:
@@ -20,12 +29,7 @@ def stage(bench: Bench) -> None:
         heading(f"Staging .{ending} files", "File", "dropload", "DuckDB", "Ratio")
         ratios = []
         for path in (bench.data / f"{name}.{kind}.{ending}" for name in SHAPES for kind in ("csv", "jsonl")):
-            ours, theirs = bench.side_by_side(
-                lambda: run(bench.program, "stage", path, "--out", bench.clean()),
-                lambda: run(
-                    "duckdb", "-c", f"COPY (FROM '{path}') TO '{bench.clean()}/x.parquet' (COMPRESSION uncompressed)"
-                ),
-            )
+            ours, theirs = bench.side_by_side(partial(stage_file, bench, path), partial(convert_by_duckdb, bench, path))
             ratios.append(compare(path.name, ours.wall, theirs.wall))
         row("geometric mean", "", "", f"{statistics.geometric_mean(ratios):.2f}x")
 
@@ -34,13 +38,17 @@ def load_sqlite(bench: Bench, *arguments: object) -> Cost:
     return run(bench.program, "load", "--to", f"sqlite:{bench.clean()}/bench.db", *arguments)
 
 
+def import_by_shell(bench: Bench, path: Path) -> Cost:
+    return run("sqlite3", f"{bench.clean()}/bench.db", f".import --csv {path} t")
+
+
 def sqlite(bench: Bench) -> None:
     heading("Loading SQLite", "File", "dropload", "sqlite3 .import", "Ratio")
     for name in ("orders", "wide", "prose", "events"):
         prepare(bench.data, name)
         ours, theirs = bench.side_by_side(
-            lambda: load_sqlite(bench, bench.data / f"{name}.csv.zst"),
-            lambda: run("sqlite3", f"{bench.clean()}/bench.db", f".import --csv {bench.data}/{name}.csv t"),
+            partial(load_sqlite, bench, bench.data / f"{name}.csv.zst"),
+            partial(import_by_shell, bench, bench.data / f"{name}.csv"),
         )
         compare(f"{name}.csv", ours.wall, theirs.wall)
 
@@ -82,7 +90,7 @@ def scaling(bench: Bench) -> None:
         "files, 1,000 and 10,000": [write_small_files(beside / f"files{count}", count) for count in (1000, 10_000)],
     }
     for name, (small, large) in inputs.items():
-        first, second = bench.side_by_side(lambda: load_sqlite(bench, small), lambda: load_sqlite(bench, large))
+        first, second = bench.side_by_side(partial(load_sqlite, bench, small), partial(load_sqlite, bench, large))
         compare(name, first.wall, second.wall)
 
 

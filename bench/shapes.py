@@ -10,9 +10,26 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 Record = dict[str, object]
-LATIN = "amber basin cedar dune ember flint garnet heath iris jetty kelp larch marsh nickel oak plume".split()
-MIXED = LATIN + "Malmö Łódź 大阪 Αθήνα दिल्ली 🚚".split()
-EPOCH = datetime(2021, 1, 1)
+LATIN = [
+    "amber",
+    "basin",
+    "cedar",
+    "dune",
+    "ember",
+    "flint",
+    "garnet",
+    "heath",
+    "iris",
+    "jetty",
+    "kelp",
+    "larch",
+    "marsh",
+    "nickel",
+    "oak",
+    "plume",
+]
+MIXED = LATIN + ["Malmö", "Łódź", "大阪", "Αθήνα", "दिल्ली", "🚚"]
+EPOCH = datetime.fromisoformat("2021-01-01")
 
 
 def words(draw: random.Random, fewest: int, most: int) -> str:
@@ -85,15 +102,17 @@ SHAPES = {
 
 def write(shape: Shape, stem: Path) -> None:
     header = list(dict.fromkeys(name for record in shape.records(500) for name in record))
-    with open(f"{stem}.csv", "w", encoding="utf-8", newline="") as table:
-        with open(f"{stem}.jsonl", "w", encoding="utf-8") as lines:
-            writer = csv.writer(table, quoting=csv.QUOTE_ALL) if shape.fussy else csv.writer(table, lineterminator="\n")
-            encoder = json.JSONEncoder(ensure_ascii=shape.fussy, separators=None if shape.fussy else (",", ":"))
-            writer.writerow(header)
-            for record in shape.records(shape.rows):
-                values = map(record.get, header)
-                writer.writerow(json.dumps(value) if isinstance(value, (bool, dict)) else value for value in values)
-                print(encoder.encode(record), file=lines)
+    with (
+        open(f"{stem}.csv", "w", encoding="utf-8", newline="") as table,
+        open(f"{stem}.jsonl", "w", encoding="utf-8") as lines,
+    ):
+        writer = csv.writer(table, quoting=csv.QUOTE_ALL) if shape.fussy else csv.writer(table, lineterminator="\n")
+        encoder = json.JSONEncoder(ensure_ascii=shape.fussy, separators=None if shape.fussy else (",", ":"))
+        writer.writerow(header)
+        for record in shape.records(shape.rows):
+            values = map(record.get, header)
+            writer.writerow(json.dumps(value) if isinstance(value, (bool, dict)) else value for value in values)
+            print(encoder.encode(record), file=lines)
 
 
 def prepare(folder: Path, name: str) -> None:

@@ -15,7 +15,7 @@ def little(raw):
 
 
 def read_timestamp(raw):
-    return datetime.min + timedelta(days=little(raw[5:8]), microseconds=little(raw[:5]) // 10)
+    return datetime.fromordinal(1) + timedelta(days=little(raw[5:8]), microseconds=little(raw[:5]) // 10)
 
 
 def read_offset_timestamp(raw):
@@ -98,6 +98,6 @@ def test_rows_keep_their_order_and_values_across_chunks_and_a_late_change_of_typ
         {"id": n, "n": n, "s": "".join(draw.choices('ab ,"\n\r東😀', k=draw.randint(1, 60)))} for n in range(25_000)
     ]
     records[-1]["n"] = 0.5
-    quoted = ('%s,%s,"%s"\r\n' % (record["id"], record["n"], record["s"].replace('"', '""')) for record in records)
+    quoted = ('{},{},"{}"\r\n'.format(record["id"], record["n"], record["s"].replace('"', '""')) for record in records)
     content = jsonl(*records) if kind == "jsonl" else "id,n,s\r\n" + "".join(quoted)
     assert read_staged(stage(lite, f"t.{kind}", content, "--threads", threads)) == records

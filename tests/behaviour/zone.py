@@ -152,7 +152,7 @@ class Zone:
     def run(self, *args, exit=0, **options):
         """Gives standard output. `messages` keeps that and standard error."""
         options = {"cwd": self.folder, "env": self.environment, "timeout": PATIENCE, **options}
-        done = subprocess.run(self.command(*args), capture_output=True, text=True, **options)
+        done = subprocess.run(self.command(*args), capture_output=True, text=True, check=False, **options)
         self.messages = done.stdout + done.stderr
         assert done.returncode == exit, self.messages
         return done.stdout
