@@ -110,8 +110,9 @@ def load(bench: Bench, server: Server) -> None:
         schema = server.schemas[-1]
         assignments = ", ".join(f"{name} = s.{name}" for name in NAMES[1:])
         statements = (
-            f"UPDATE t SET {assignments} FROM {schema}.t AS t JOIN {schema}.s2 AS s ON s.c0 = t.c0; INSERT INTO {schema}.t"
-            f" SELECT s.* FROM {schema}.s2 AS s WHERE NOT EXISTS (SELECT 1 FROM {schema}.t AS t WHERE t.c0 = s.c0)"
+            f"UPDATE t SET {assignments} FROM {schema}.t AS t JOIN {schema}.s2 AS s ON s.c0 = t.c0;"
+            f" INSERT INTO {schema}.t SELECT s.* FROM {schema}.s2 AS s"
+            f" WHERE NOT EXISTS (SELECT 1 FROM {schema}.t AS t WHERE t.c0 = s.c0)"
         )
         return server.freebcp(later[1], f"{schema}.s2") + timed(lambda: server.sql(statements))
 

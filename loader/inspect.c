@@ -94,9 +94,7 @@ bool inspect_rejects(struct db *db, const char *table, int64_t load_id,
     bool exists = false;
     const char *sql = SQL(db, "list_rejects", "rejected_at", SQL(db, "as_text", "value", "_sdc_rejected_at"), "where",
                           sql_all(db, &conditions));
-    const char *loads =
-        sql_format(db, "SELECT load_id, status, load_mode FROM %s WHERE %s AND load_id IN (SELECT load_id FROM %s)",
-                   sql_table(db, NULL, "_sdc_loads"), sql_all(db, &conditions), sql_table(db, NULL, "_sdc_rejected"));
+    const char *loads = SQL(db, "list_loads_with_rejects", "where", sql_all(db, &conditions));
     g_autoptr(GHashTable) origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return ledger_exists(db, &exists, err) &&
            (!exists || (db_each(db, loads, read_origin, origins, err) &&

@@ -86,6 +86,10 @@ SELECT {count} FROM {schema}._sdc_rejected WHERE table_name = {name} AND load_id
 SELECT table_name, load_id, {rejected_at}, source_file, source_lineno, reason, record, source_header, source_position
 FROM {schema}._sdc_rejected WHERE {where} ORDER BY load_id, source_position
 
+-- name: list_loads_with_rejects
+SELECT load_id, status, load_mode FROM {schema}._sdc_loads
+WHERE {where} AND load_id IN (SELECT load_id FROM {schema}._sdc_rejected)
+
 -- name: expire_rejects
 DELETE FROM {schema}._sdc_rejected WHERE _sdc_rejected_at < {before}
 
