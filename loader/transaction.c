@@ -60,10 +60,11 @@ static bool skip_committed_steps(struct load *load, struct error *err)
 {
     struct db *db = load->db;
     int64_t skipped = 0;
-    return !load->resumes ||
-           staged_remove(load,
-                         staged_where(load, sql_format(db, "s._sdc_position <= %ld", load->entry.resume_position)),
-                         &skipped, err);
+    if (!load->resumes)
+        return true;
+    steps_restore_counts(load);
+    return staged_remove(
+        load, staged_where(load, sql_format(db, "s._sdc_position <= %ld", load->entry.resume_position)), &skipped, err);
 }
 
 static bool record_rejects(struct load *load, struct error *err)
@@ -96,7 +97,7 @@ static bool balance(struct load *load, struct error *err)
 }
 
 /* What goes wrong in the owner's SQL is never the drop's fault. */
-static bool run_after_sql(const struct load *load, struct error *err)
+static bool run_after_sql(struct load *load, struct error *err)
 {
     if (!load->feed->after_sql || load->dry_run || db_run(load->db, load->feed->after_sql, err))
         return true;
@@ -104,37 +105,63 @@ static bool run_after_sql(const struct load *load, struct error *err)
     return error_prefix(err, "after_sql");
 }
 
-static bool check_and_apply(struct load *load, struct error *err)
+static bool lock_if_small(struct load *load, struct error *err)
 {
-    if (load->resumes)
-        steps_restore_counts(load);
-    return stage_report(&load->job, &load->staging, &load->outcome->left_out_column, err) && schema_apply(load, err) &&
-           skip_committed_steps(load, err) && winners_select(load, err) && guard_shrinking(load, err) &&
-           rejects_fetch(&load->rejects, &load->job, SIZE_MAX, err) &&
-           (load->resumes || history_record(load, STATUS_PARTIAL, err)) && /* for its load_id */
-           record_rejects(load, err) && steps_apply(load, err) && run_after_sql(load, err) &&
-           constraints_confirm(load, err) && balance(load, err) && history_record(load, STATUS_LOADED, err);
+    return (!load->db->in_transaction && drop_size(load->drop) > LOADER_SMALL_DROP_BYTES) || lock(load, err);
 }
+
+static bool consult_ledger_and_copy(struct load *load, struct error *err)
+{
+    for (bool again = true; again && !settled(load);)
+        if (!read_target(load, err) || !history_judge_name(load, err) ||
+            (!settled(load) && !copy_and_lock(load, &again, err)))
+            return false;
+    return true;
+}
+
+static bool report_notices(struct load *load, struct error *err)
+{
+    return stage_report(&load->job, &load->staging, &load->outcome->left_out_column, err);
+}
+
+static bool fetch_refused_records(struct load *load, struct error *err)
+{
+    return rejects_fetch(&load->rejects, &load->job, SIZE_MAX, err);
+}
+
+static bool open_ledger_row(struct load *load, struct error *err)
+{
+    return load->resumes || history_record(load, STATUS_PARTIAL, err);
+}
+
+/* The whole transaction. A step that settles the outcome, as for a duplicate or an empty drop, ends it early. */
+static bool (*const STEPS[])(struct load *load, struct error *err) = {
+    lock_if_small,           /* a large drop is locked only after its copy */
+    consult_ledger_and_copy, /* into the staging table */
+    history_judge_content,   /* the same records under another name, or the rest of an earlier load? */
+    guard_drop,              /* empty, another table's file, or too many rejects? */
+    report_notices,          /* ambiguous spellings, and columns left out */
+    schema_apply,            /* create, add and grow */
+    skip_committed_steps,    /* of an interrupted load with commit_rows */
+    winners_select,          /* constraints, repeated keys and order */
+    guard_shrinking,         /* a snapshot that may have been cut */
+    fetch_refused_records,   /* by reading the drop again */
+    open_ledger_row,         /* for its load_id */
+    record_rejects,          /* in _sdc_rejected */
+    steps_apply,             /* MERGE, append or overwrite */
+    run_after_sql,           /* the owner's own */
+    constraints_confirm,     /* those that the destination defers */
+    balance,                 /* every record is accounted for */
+};
 
 bool transaction_run(struct load *load, struct error *err)
 {
-    if ((load->db->in_transaction || drop_size(load->drop) <= LOADER_SMALL_DROP_BYTES) && !lock(load, err))
-        return false;
-    for (bool again = true; again;) {
-        if (!read_target(load, err) || !history_judge_name(load, err))
+    for (size_t i = 0; i < G_N_ELEMENTS(STEPS) && !settled(load); i++)
+        if (!STEPS[i](load, err))
             return false;
-        if (settled(load))
-            break;
-        if (!copy_and_lock(load, &again, err))
-            return false;
-    }
-    if (!settled(load) && (!history_judge_content(load, err) || (!settled(load) && !guard_drop(load, err))))
+    enum status status = settled(load) ? load->outcome->status : STATUS_LOADED;
+    if ((status != STATUS_DUPLICATE || load->opens_transfer) && !history_record(load, status, err))
         return false;
-    if (settled(load))
-        return (load->outcome->status == STATUS_DUPLICATE && !load->opens_transfer) ||
-               history_record(load, load->outcome->status, err);
-    if (!check_and_apply(load, err))
-        return false;
-    load->outcome->status = STATUS_LOADED;
+    load->outcome->status = status;
     return true;
 }
