@@ -26,7 +26,7 @@ static char *unescaped(const GMatchInfo *match, const char *group)
 {
     g_autofree char *text = g_match_info_fetch_named(match, group);
     char *plain = g_uri_unescape_string(text ? text : "", NULL);
-    return plain ? plain : g_steal_pointer(&text);
+    return plain ? plain : g_strdup(text ? text : "");
 }
 
 static bool parse_url(const char *url, struct address *address, struct error *err)
