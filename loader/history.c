@@ -96,7 +96,7 @@ static bool judge_order(struct load *load, struct error *err)
         is_old = load->sequence < last->newest_sequence;
         if (is_old && load->mode == MODE_OVERWRITE)
             return settle(load, STATUS_STALE, "older than the snapshot", last);
-    } else if (load->request->replayed) {
+    } else if (load->request->replayed && !(last->newest_date && date > last->newest_date)) {
         is_old |= load->entry.landed_us / 1000 < last->landed_us / 1000;
     }
     if (!is_old || load->mode == MODE_APPEND || feed->force || rows_keep_their_order(load))

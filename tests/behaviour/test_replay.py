@@ -72,6 +72,14 @@ def test_the_archive_rebuilds_a_table_in_another_database_and_changes_nothing_in
     assert (lite.rows(), kept(lite, "archive")) == (rows, archive)
 
 
+def test_a_later_date_is_replayed_over_a_backfill_that_was_loaded_again(z):
+    land(z, "t_2027-01-01.csv", "id,v\n1,new\n", "--key id")
+    z.run("reset", "t", "--yes")
+    z.load("t_2026-12-31.csv", "id,v\n1,old\n", "--key id")
+    assert replay(z, "--from archive") == [("t_2027-01-01.csv", "loaded")]
+    assert z.rows() == [(1, "new")]
+
+
 def test_a_set_is_replayed_as_one_drop(lite):
     lite.put("t/run/part-0.csv", "id\n1\n")
     lite.put("t/run/part-1.csv", "id\n2\n")
