@@ -61,7 +61,7 @@ static void write_reason(struct batch *batch, struct journal_entry *entry, const
 static void note_gone(struct batch *batch, const struct companion *companion, const struct drop *drop)
 {
     g_autofree char *key = companion_key(companion->path, companion->stamp);
-    g_autofree char *note = zone_note_path("gone", key);
+    g_autofree char *note = zone_note_path(GONE_NOTE, key);
     g_autoptr(GString) lines = g_string_new(NULL);
     for (size_t i = 0; i < drop->parts->len; i++) {
         g_autofree char *word = zone_escape(drop_part(drop, i)->name);
@@ -169,7 +169,7 @@ bool archive_spent(const struct zone *zone, const GPtrArray *files, enum after_l
         send_file(&batch, entry, deletes, PLACE_INBOX, file->path, file->stamp, file->path, false);
         record(&batch, entry, !deletes, false);
         g_autofree char *key = companion_key(file->path, file->stamp);
-        g_autofree char *note = zone_note_path("gone", key);
+        g_autofree char *note = zone_note_path(GONE_NOTE, key);
         moves_add_note(moves, note, NULL, false);
     }
     return moves_perform(zone, moves, err);

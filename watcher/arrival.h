@@ -30,6 +30,8 @@ void arrival_free(void *arrival);
 void arrival_add_companion(struct arrival *arrival, const char *path, struct stamp stamp, bool shared);
 /* Text that differs if any of its files does. The caller frees it. */
 char *arrival_signature(const struct arrival *arrival);
+/* The kind of the note below, with its format version. */
+#define GONE_NOTE "gone-v1"
 /* The key of the note that lists which drops of a shared companion have left. The caller frees it. */
 char *companion_key(const char *path, struct stamp stamp);
 /* Whether a process has one of its parts open for writing, as far as this one may know. */

@@ -53,7 +53,7 @@ static char *prefix_of(const char *path)
 static void read_gone(const struct zone *zone, struct list *list)
 {
     g_autofree char *key = companion_key(list->file->path, list->file->stamp);
-    g_autofree char *text = zone_read_note(zone, "gone", key);
+    g_autofree char *text = zone_read_note(zone, GONE_NOTE, key);
     for (char *rest = text, *line = NULL; (line = strsep(&rest, "\n"));)
         g_hash_table_add(list->gone, zone_unescape(line));
 }
